@@ -20,6 +20,7 @@ from aelib.theory.network import Network
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7
 _STEPS_PER_CALL = 256
 _STEPS_PER_PROJECTION = 16
+_TENSOR_ALIGNMENT = 64  # bytes; TensorFlow aborts on a buffer with less
 # Fits of one architecture share a loop's variables.
 _ONE_FIT_AT_A_TIME = threading.Lock()
 
@@ -47,7 +48,7 @@ def train_network(x: ArrayLike, recipe: Recipe, seed: int) -> Network:
     with _ONE_FIT_AT_A_TIME:
         loop = _loop(widths, recipe.activations, shift)
         loop.reset(start)
-        resident = tf.constant(x)
+        resident = resident_tensor(x)
         for first in range(0, len(rates), stride):
             steps = slice(first, first + stride)
             loop.run(resident, batches[steps], rates[steps])
@@ -58,6 +59,17 @@ def train_network(x: ArrayLike, recipe: Recipe, seed: int) -> Network:
     if not all(np.isfinite(matrix).all() for matrix in weights):
         raise InputError(f"Training diverged: lower learning_rate ({recipe.learning_rate}).")
     return Network(weights, recipe.activations, len(recipe.hidden) + 1, shift)
+
+
+def resident_tensor(x: np.ndarray) -> tf.Tensor:
+    """A tensor of ``x``. On a CPU it takes one copy, where ``tf.constant`` takes two."""
+    if tf.config.list_logical_devices("GPU"):
+        return tf.constant(x)
+    buffer = np.empty(x.nbytes + _TENSOR_ALIGNMENT, np.uint8)
+    first = -buffer.ctypes.data % _TENSOR_ALIGNMENT
+    aligned = buffer[first : first + x.nbytes].view(x.dtype).reshape(x.shape)
+    aligned[:] = x
+    return tf.experimental.dlpack.from_dlpack(aligned.__dlpack__())
 
 
 def initial_weights(widths: tuple[int, ...], rng: np.random.Generator) -> list[np.ndarray]:
@@ -130,7 +142,8 @@ class _Loop:
         for i in reversed(range(len(self.kernels))):
             gradient = tf.matmul(inputs[i], slope, transpose_a=True)
             if i:
-                slope = tf.matmul(slope, self.kernels[i], transpose_b=True)
+                with tf.control_dependencies([gradient]):  # a fixed order suits the CPU's cache
+                    slope = tf.matmul(slope, self.kernels[i], transpose_b=True)
                 if self.activations[i - 1] == "relu":
                     slope = tf.raw_ops.ReluGrad(gradients=slope, features=inputs[i])
             # Once nothing reads the kernel any more, the fused update needs no copy of it.

@@ -8,25 +8,28 @@ from aelib.errors import InputError
 
 def as_rows(values: ArrayLike, name: str) -> np.ndarray:
     """``values`` as a finite, non-empty matrix with one row per example."""
+    return _rows_and_range(values, name)[0]
+
+
+def as_unit_rows(values: ArrayLike, name: str) -> np.ndarray:
+    """As :func:`as_rows`, for entries that must lie in [0, 1]."""
+    rows, lowest, highest = _rows_and_range(values, name)
+    if lowest < 0 or highest > 1:
+        raise InputError(f"{name} must lie in [0, 1], but runs from {lowest:g} to {highest:g}.")
+    return rows
+
+
+def _rows_and_range(values: ArrayLike, name: str) -> tuple[np.ndarray, float, float]:
     array = np.asarray(values)
     if array.dtype.kind not in "biuf" or array.ndim < 2 or array.size == 0:
         raise InputError(
             f"{name} must be a non-empty array of numbers with one row per example, "
             f"not {array.dtype} of shape {array.shape}."
         )
-    if not (np.isfinite(array.min()) and np.isfinite(array.max())):
+    lowest, highest = float(array.min()), float(array.max())
+    if not np.isfinite([lowest, highest]).all():
         raise InputError(f"{name} holds NaN or infinite values.")
-    return array.reshape(len(array), -1)
-
-
-def as_unit_rows(values: ArrayLike, name: str) -> np.ndarray:
-    """As :func:`as_rows`, for entries that must lie in [0, 1]."""
-    rows = as_rows(values, name)
-    if rows.min() < 0 or rows.max() > 1:
-        raise InputError(
-            f"{name} must lie in [0, 1], but runs from {rows.min():g} to {rows.max():g}."
-        )
-    return rows
+    return array.reshape(len(array), -1), lowest, highest
 
 
 def check_margin(gamma: float, name: str = "gamma") -> None:

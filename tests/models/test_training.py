@@ -41,6 +41,20 @@ def test_the_loop_takes_the_same_steps_as_keras(x, shift, code):
         assert np.linalg.norm(matrix - expected) < 1e-3 * np.linalg.norm(first - expected)
 
 
+@pytest.mark.parametrize("layout", ["read-only", "columns first", "strided", "misaligned"])
+def test_the_resident_tensor_is_a_copy_of_an_array_of_any_layout(x, layout):
+    source = {
+        "read-only": np.frombuffer(x.tobytes(), x.dtype).reshape(x.shape),
+        "columns first": np.asfortranarray(x),
+        "strided": np.repeat(x, 2, axis=1)[:, ::2],
+        "misaligned": np.append(x[0, 0], x)[1:].reshape(x.shape),
+    }[layout]
+    tensor = training.resident_tensor(source)
+    if source.flags.writeable:
+        source[:] = -1
+    np.testing.assert_array_equal(2 * tensor, 2 * x)
+
+
 def test_a_fit_does_not_depend_on_the_one_before(x, model):
     other = aelib.train_autoencoder(x, seed=4, **SMALL)
     again = aelib.train_autoencoder(x, seed=3, **SMALL)
