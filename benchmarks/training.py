@@ -23,7 +23,7 @@ from aelib.experiments.sweep import sweep
 from aelib.models.recipe import WARMUP_STEPS, Recipe
 from aelib.theory.network import Network
 
-SEEDS, RECIPE, ROUNDS = range(4), Recipe(), 3
+SEEDS, RECIPE, ROUNDS = range(4), Recipe(), 5
 CORES = cpu_count(only_physical_cores=True)
 
 
@@ -33,7 +33,7 @@ def operations_per_image(widths: tuple[int, ...]) -> int:
 
 
 def one_core_rate(core: int, size: int = 2048) -> dict[str, np.ndarray]:
-    """The best float32 GFLOP/s of TensorFlow and NumPy, while the other cores do the same."""
+    """Float32 GFLOP/s with all cores busy: the best timing, and the faster library's mean."""
     import tensorflow as tf
 
     import aelib.models.training  # noqa: F401  (so that the sweep finds its workers started)
@@ -45,7 +45,8 @@ def one_core_rate(core: int, size: int = 2048) -> dict[str, np.ndarray]:
             for _ in range(5):
                 matrix @ matrix
             rates.append(5 * 2 * size**3 / (time.perf_counter() - start) / 1e9)
-    return {"gflops": np.array(max(rates))}
+    by_library = np.reshape(rates, (2, -1))
+    return {"best": np.array(by_library.max()), "mean": np.array(by_library.mean(axis=1).max())}
 
 
 def stock_fit(x: np.ndarray, seed: int) -> Network:
@@ -77,7 +78,8 @@ def measure(method: str) -> dict[str, Any]:
     x, row = load_dataset("mnist").x_train, {}
     if method == "aelib":
         rates = sweep(one_core_rate, [{"core": core} for core in range(CORES)])
-        row["matmul_gflops"] = sum(float(rate["gflops"]) for rate in rates)
+        row["matmul_gflops"] = sum(float(rate["best"]) for rate in rates)
+        row["mean_matmul_gflops"] = sum(float(rate["mean"]) for rate in rates)
         start = time.perf_counter()
         networks = train_networks([Fit(x, RECIPE, seed) for seed in SEEDS])
     else:
@@ -103,7 +105,8 @@ def one_round() -> pd.DataFrame:
         os.environ["AELIB_CACHE"] = empty_cache
         ours = measure("aelib")  # trains in its own worker processes
     table = pd.DataFrame([in_fresh_process(measure, "model.fit"), ours])
-    table["matmul_gflops"] = table["matmul_gflops"].max()
+    for rate in ("matmul_gflops", "mean_matmul_gflops"):
+        table[rate] = ours[rate]
     table["share_of_matmul"] = table["gflops"] / table["matmul_gflops"]
     return table.assign(speedup=table["seconds"][0] / table["seconds"])
 
