@@ -1,10 +1,11 @@
-"""A sweep of four MNIST networks, beside stock ``model.fit`` and the matrix-multiply rate.
+"""A sweep of MNIST networks, beside stock ``model.fit`` and the matrix-multiply rate.
 
 Both methods get the same networks, initial weights, batch size and schedule, and all the cores.
 The clock starts once TensorFlow is imported, and includes tracing. A shared processor's speed
 drifts, so the two take turns over several rounds.
 """
 
+import argparse
 import os
 import tempfile
 import time
@@ -23,7 +24,7 @@ from aelib.experiments.sweep import sweep
 from aelib.models.recipe import WARMUP_STEPS, Recipe
 from aelib.theory.network import Network
 
-SEEDS, RECIPE, ROUNDS = range(4), Recipe(), 5
+RECIPE = Recipe()
 CORES = cpu_count(only_physical_cores=True)
 
 
@@ -74,22 +75,22 @@ def cross_entropy(network: Network, x: np.ndarray) -> float:
     return float(-(x * np.log(x_hat) + (1 - x) * np.log1p(-x_hat)).mean())
 
 
-def measure(method: str) -> dict[str, Any]:
+def measure(method: str, seeds: range) -> dict[str, Any]:
     x, row = load_dataset("mnist").x_train, {}
     if method == "aelib":
         rates = sweep(one_core_rate, [{"core": core} for core in range(CORES)])
         row["matmul_gflops"] = sum(float(rate["best"]) for rate in rates)
         row["mean_matmul_gflops"] = sum(float(rate["mean"]) for rate in rates)
         start = time.perf_counter()
-        networks = train_networks([Fit(x, RECIPE, seed) for seed in SEEDS])
+        networks = train_networks([Fit(x, RECIPE, seed) for seed in seeds])
     else:
         import aelib.models.training  # noqa: F401
 
         start = time.perf_counter()
-        networks = [stock_fit(x, seed) for seed in SEEDS]
+        networks = [stock_fit(x, seed) for seed in seeds]
     seconds = time.perf_counter() - start
     get_reusable_executor(kill_workers=True).shutdown()
-    speed = len(SEEDS) * RECIPE.epochs * len(x) / seconds
+    speed = len(seeds) * RECIPE.epochs * len(x) / seconds
     return {
         "method": method,
         "seconds": seconds,
@@ -100,11 +101,11 @@ def measure(method: str) -> dict[str, Any]:
     }
 
 
-def one_round() -> pd.DataFrame:
+def one_round(seeds: range) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as empty_cache:
         os.environ["AELIB_CACHE"] = empty_cache
-        ours = measure("aelib")  # trains in its own worker processes
-    table = pd.DataFrame([in_fresh_process(measure, "model.fit"), ours])
+        ours = measure("aelib", seeds)  # trains in its own worker processes
+    table = pd.DataFrame([in_fresh_process(measure, "model.fit", seeds), ours])
     for rate in ("matmul_gflops", "mean_matmul_gflops"):
         table[rate] = ours[rate]
     table["share_of_matmul"] = table["gflops"] / table["matmul_gflops"]
@@ -112,4 +113,9 @@ def one_round() -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    save(pd.concat([one_round().assign(round=i + 1) for i in range(ROUNDS)]), "training")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--networks", type=int, default=10, help="fits in the sweep")
+    parser.add_argument("--rounds", type=int, default=3, help="turns that each method takes")
+    options = parser.parse_args()
+    rounds = [one_round(range(options.networks)).assign(round=i + 1) for i in range(options.rounds)]
+    save(pd.concat(rounds), f"training_{options.networks}")
