@@ -2,6 +2,6 @@
 
 from aelib.chapter.claims import Case
 from aelib.chapter.page import Chapter
-from aelib.chapter.text import counted, plain
+from aelib.chapter.text import counted, plain, typeset
 
-__all__ = ["Case", "Chapter", "counted", "plain"]
+__all__ = ["Case", "Chapter", "counted", "plain", "typeset"]

@@ -12,7 +12,7 @@ import pandas as pd
 import yaml
 from numpy.typing import ArrayLike
 
-from aelib.chapter.text import number
+from aelib.chapter.text import number, typeset
 
 NOT_COMPARABLE = "not comparable"
 
@@ -71,7 +71,7 @@ def mean_and_spread(case: Mapping[str, Any]) -> str:
     """A stored case as "mean ± standard deviation"."""
     if case["mean"] is None:
         return "undefined"
-    return number(case["mean"]) + (f" ± {case['sd']:.2g}" if case["sd"] else "")
+    return number(case["mean"]) + (f" ± {typeset(case['sd'], '.2g')}" if case["sd"] else "")
 
 
 def case_table(claim: Mapping[str, Any]) -> pd.DataFrame:

@@ -1,10 +1,12 @@
-"""Keeps names and labels from a reader's files plain text, wherever they are shown."""
+"""Names, numbers and tables as text. Labels from a reader's files stay plain wherever shown."""
 
 import html
 import re
 from typing import Any
 
 import pandas as pd
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def plain(text: object) -> str:
@@ -34,6 +36,7 @@ def to_html(frame: pd.DataFrame, caption: str) -> str:
     table = _with_named_index(frame).to_html(
         index=False, border=0, na_rep="–", float_format=number, classes="table"
     )
+    table = table.replace(" ± ", "&nbsp;±&nbsp;")
     return (
         '<div class="aelib-table tex2jax_ignore mathjax_ignore">'
         f'<p class="aelib-caption">{html.escape(caption)}</p>{table}</div>'
@@ -42,7 +45,17 @@ def to_html(frame: pd.DataFrame, caption: str) -> str:
 
 def number(value: float) -> str:
     """Four significant digits, or a whole number where that is shorter to read."""
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e6 else f"{value:.4g}"
+    return typeset(value, ",.0f" if 1000 <= abs(value) < 1e6 else ".4g")
+
+
+def typeset(value: float, style: str) -> str:
+    """``format(value, style)`` with a true minus sign, and 1.4 × 10⁷ in place of 1.4e+07."""
+    mantissa, _, exponent = format(value, style).partition("e")
+    mantissa = mantissa.replace("-", "−")
+    if not exponent:
+        return mantissa
+    power = "10" + str(int(exponent)).translate(_SUPERSCRIPTS)
+    return "\N{NO-BREAK SPACE}".join([mantissa, "×", power])
 
 
 def _with_named_index(frame: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from aelib import sources
 from aelib.chapter import Case, Chapter, plain
 from aelib.chapter.claims import verdict
 from aelib.chapter.parameters import declarations
-from aelib.chapter.text import to_csv, to_html
+from aelib.chapter.text import number, to_csv, to_html
 
 
 @pytest.mark.parametrize(
@@ -55,3 +55,22 @@ def test_names_from_files_stay_plain_text():
     table = pd.DataFrame({"=name": ["=1+1", "-1", "@a"], "value": [-1.5, 0, 1]})
     saved = pd.read_csv(io.StringIO(to_csv(table))).to_dict("list")
     assert saved == {"'=name": ["'=1+1", "-1", "'@a"], "value": [-1.5, 0, 1]}
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        (0.123456, "0.1235"),
+        (-2.5, "−2.5"),
+        (60_000.4, "60,000"),
+        (1.002e7, "1.002 × 10⁷"),
+        (-2.8e-8, "−2.8 × 10⁻⁸"),
+        (np.inf, "inf"),
+    ],
+)
+def test_numbers_are_typeset_as_in_the_prose(value, shown):
+    assert number(value) == shown.replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def test_a_table_keeps_a_mean_and_its_spread_on_one_line():
+    assert "1&nbsp;±&nbsp;2" in to_html(pd.DataFrame({"error": ["1 ± 2"]}), "")

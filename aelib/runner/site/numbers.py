@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from aelib.chapter.text import typeset
 from aelib.errors import InputError
 from aelib.runner.results import Results
 
 _SUMMARIES = {"mean": "mean", "min": "min", "max": "max", "sd": "std", "sum": "sum"}
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def measured(book: Path, query: str) -> str:
@@ -33,7 +33,7 @@ def measured(book: Path, query: str) -> str:
         value = float(rows[column].agg(_SUMMARIES[summary]))
         if rows.empty or np.isnan(value):
             raise ValueError("no row has a value")
-        return _typeset(format(value, style))
+        return typeset(value, style)
     except (OSError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"The run has no number for {query!r}: {error!r}.") from None
 
@@ -64,13 +64,3 @@ def _matches(column: pd.Series, wanted: str) -> Any:
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
         return np.isclose(column, float(wanted), rtol=1e-6, atol=0)
     return column.astype(str) == wanted
-
-
-def _typeset(number: str) -> str:
-    mantissa, _, exponent = number.partition("e")
-    mantissa = mantissa.replace("-", "−")
-    if not exponent:
-        return mantissa
-    return "\N{NO-BREAK SPACE}".join(
-        [mantissa, "×", "10" + str(int(exponent)).translate(_SUPERSCRIPTS)]
-    )

@@ -36,8 +36,6 @@ def compose(root: Path, path: Path) -> str:
             if output.get("metadata", {}).get("aelib") == "caption":
                 text = output.data["text/markdown"]
                 output.data["text/markdown"] = f":::{{container}} aelib-caption\n{text}\n:::"
-            if "text/html" in output.get("data", {}):
-                output.data["text/html"] = output.data["text/html"].replace(" ± ", "&nbsp;±&nbsp;")
     entry = Results.read(path.parent).notebooks[name]
     notebook.cells.append(new_markdown_cell(_rerun_section(path, entry)))
     return str(nbformat.writes(notebook))
