@@ -2,7 +2,8 @@ title: "aelib: two works on autoencoders, reproduced"
 author: the aelib project
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [.venv, _build, notebooks]
+# Hidden folders, such as the cache of pytest, hold Markdown files too.
+exclude_patterns: [".*", _build, notebooks]
 
 # papermill executes the notebooks; the book only renders what they produced.
 execute:

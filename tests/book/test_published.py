@@ -1,6 +1,8 @@
 import re
 
 import pytest
+import yaml
+from sphinx.util.matching import get_matching_files
 
 from aelib import sources
 from aelib.chapter.claims import Case, catalogue, verdict
@@ -39,3 +41,12 @@ def test_the_readme_gives_the_published_findings():
     findings = resolve(book, (book / "_findings.md").read_text(encoding="utf-8"))
     readme = (sources.ROOT / "README.md").read_text(encoding="utf-8")
     assert " ".join(findings.split()) in " ".join(readme.split()), f"Put in the README:\n{findings}"
+
+
+def test_a_build_in_a_checkout_skips_what_tools_leave_there(tmp_path):
+    for folder in (".pytest_cache", ".venv", "_build", "book"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "README.md").touch()
+    config = yaml.safe_load((sources.ROOT / "_config.yml").read_text(encoding="utf-8"))
+    found = get_matching_files(tmp_path, exclude_patterns=config["exclude_patterns"])
+    assert list(found) == ["book/README.md"]
