@@ -3,10 +3,15 @@
 Names are imported on first use, so that ``import aelib`` loads no TensorFlow.
 """
 
+import sys
 from importlib import import_module
 from typing import Any
 
+from aelib.aliases import Aliases
+
 __version__ = "0.1.0"
+
+sys.meta_path.append(Aliases())
 
 _HOMES = {
     "InputError": "aelib.errors",
@@ -19,10 +24,10 @@ _HOMES = {
     "kl_inverse": "aelib.theory.concentration",
     "train_autoencoder": "aelib.models.training",
     "MarginLoss": "aelib.models.metrics",
-    "generalization_bound": "aelib.models.generalization",
-    "lipschitz_bounds": "aelib.models.lipschitz",
-    "certify": "aelib.models.certify",
-    "evaluate_autoencoder": "aelib.experiments.evaluation",
+    "generalization_bound": "aelib.inspection.generalization",
+    "lipschitz_bounds": "aelib.inspection.lipschitz",
+    "certify": "aelib.inspection.certify",
+    "evaluate_autoencoder": "aelib.inspection.evaluation",
     "KernelAutoencoder": "aelib.models.kernel",
     "K2Autoencoder": "aelib.models.kernel",
     "DecisionSetClassifier": "aelib.models.semi_supervised",

@@ -20,7 +20,7 @@ from measuring import in_fresh_process, save
 
 from aelib import load_dataset
 from aelib.experiments.networks import Fit, train_networks
-from aelib.experiments.sweep import sweep
+from aelib.jobs.sweep import sweep
 from aelib.models.recipe import WARMUP_STEPS, Recipe
 from aelib.theory.network import Network
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from aelib.experiments.sweep import use_workers
+from aelib.jobs.sweep import use_workers
 from aelib.theory.network import Network
 
 os.environ.setdefault("MPLBACKEND", "agg")

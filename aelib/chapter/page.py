@@ -19,7 +19,7 @@ from aelib.chapter.text import plain, to_csv, to_html
 from aelib.data.dataset import Dataset
 from aelib.data.load import load_dataset
 from aelib.errors import InputError
-from aelib.experiments import sweep
+from aelib.jobs import sweep
 from aelib.storage import atomic_path, write_text
 
 RECORD_FORMAT = 1

@@ -1,1 +1,1 @@
-"""Cached sweeps that return tidy tables. Nothing here draws figures."""
+"""One module for each chapter, from data to tidy tables."""

@@ -12,7 +12,7 @@ from aelib.data.dataset import Dataset
 from aelib.errors import InputError
 from aelib.experiments.networks import Fit, train_networks
 from aelib.experiments.pac_bayes import certify_stochastic
-from aelib.experiments.sweep import sweep
+from aelib.jobs.sweep import sweep
 from aelib.models.recipe import Recipe
 from aelib.models.stochastic import LOSSES, loss_per_row
 from aelib.theory.baselines import best_constant_for_margin

@@ -7,7 +7,7 @@ import pandas as pd
 
 from aelib.data.dataset import Dataset
 from aelib.experiments.epstein_meir import Run
-from aelib.experiments.sweep import sweep
+from aelib.jobs.sweep import sweep
 from aelib.theory.clusters import bound_improvement, cluster_margin, pairwise_lipschitz
 from aelib.theory.losses import l2_errors
 from aelib.theory.network import Network

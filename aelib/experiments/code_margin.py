@@ -10,14 +10,14 @@ import pandas as pd
 
 from aelib.data.dataset import Dataset
 from aelib.experiments.networks import Fit, train_networks
-from aelib.experiments.sweep import sweep
+from aelib.jobs.sweep import sweep
 from aelib.models.recipe import Recipe
 from aelib.theory.clusters import cluster_margin, code_margin_bound, pairwise_lipschitz
 from aelib.theory.good_set import in_good_set
 from aelib.theory.layers import bias_free_layers
 from aelib.theory.lipschitz import bracket_lipschitz
-from aelib.theory.lipschitz_proof import proven_bound
-from aelib.theory.lipschitz_search import jacobian_norms
+from aelib.theory.lipschitz.proof import proven_bound
+from aelib.theory.lipschitz.search import jacobian_norms
 from aelib.theory.losses import l2_errors
 from aelib.theory.network import Network
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from aelib.data.dataset import Dataset
 from aelib.experiments.networks import Fit, nested_subset, train_networks
-from aelib.experiments.sweep import sweep
+from aelib.jobs.sweep import sweep
 from aelib.models.recipe import Recipe
 from aelib.theory import baselines, good_set
 from aelib.theory.generalization import cube_radius, norm_bound

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from aelib.data.dataset import Dataset
 from aelib.errors import InputError
 from aelib.experiments.representations import CODES, Representation
-from aelib.experiments.sweep import sweep
+from aelib.jobs.sweep import sweep
 from aelib.models.semi_supervised.decision_sets import (
     OUTSIDE,
     DecisionSets,

@@ -13,7 +13,7 @@ from sklearn.kernel_ridge import KernelRidge
 from aelib.data.molecules import Molecules
 from aelib.errors import InputError
 from aelib.experiments.kae_splits import split, validation_split
-from aelib.experiments.sweep import sweep
+from aelib.jobs.sweep import sweep
 from aelib.models.kernel import K2Autoencoder, Tanimoto
 
 KRR, CENTRED_KRR, KPCA, K2AE = "KRR", "Centred KRR", "Kernel PCA", "K²AE"

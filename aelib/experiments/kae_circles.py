@@ -10,8 +10,8 @@ import pandas as pd
 from sklearn.neighbors import KNeighborsClassifier
 
 from aelib.data.rings import rings
-from aelib.experiments.kae_networks import DenseAutoencoder
-from aelib.experiments.sweep import sweep
+from aelib.jobs.sweep import sweep
+from aelib.models.kae_networks import DenseAutoencoder
 from aelib.models.kernel import Gaussian, KernelAutoencoder
 
 KAE, START, RANDOM = "KAE", "Kernel PCA start", "KAE, random start"

@@ -10,7 +10,7 @@ import pandas as pd
 from aelib.data.dataset import Dataset
 from aelib.data.rings import rings
 from aelib.errors import InputError
-from aelib.experiments.sweep import sweep
+from aelib.jobs.sweep import sweep
 from aelib.models.kernel import Gaussian, KernelAutoencoder
 from aelib.theory.kernel_bounds import excess_risk_terms, gaussian_lipschitz
 

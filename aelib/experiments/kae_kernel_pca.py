@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.linalg import subspace_angles
 
 from aelib.data.rings import rings
-from aelib.experiments.sweep import sweep
+from aelib.jobs.sweep import sweep
 from aelib.models.kernel import Gaussian, K2Autoencoder, Pairwise, SmilesTanimoto
 from aelib.theory.kernel_bounds import eckart_young, widest_eigengap
 

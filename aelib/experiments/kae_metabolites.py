@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
-from aelib.experiments.kae_networks import DenseAutoencoder
 from aelib.experiments.kae_splits import fingerprint_groups, split, validation_split
-from aelib.experiments.sweep import sweep
+from aelib.jobs.sweep import sweep
+from aelib.models.kae_networks import DenseAutoencoder
 from aelib.models.kernel import KernelAutoencoder
 
 KAE, SIGMOID, RELU, LINEAR = "KAE", "Sigmoid network", "ReLU network", "PCA"

@@ -12,7 +12,7 @@ from sklearn.decomposition import PCA
 from aelib.data.dataset import Dataset
 from aelib.errors import InputError
 from aelib.experiments.networks import Fit, train_networks
-from aelib.experiments.sweep import sweep
+from aelib.jobs.sweep import sweep
 from aelib.models.kernel import KernelAutoencoder
 from aelib.models.recipe import Recipe
 from aelib.theory.clusters import cluster_margin, pairwise_lipschitz

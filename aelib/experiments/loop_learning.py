@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA
 from aelib.data.synthetic_clusters import NestedLoops
 from aelib.errors import InputError
 from aelib.experiments.networks import Fit, train_networks
-from aelib.experiments.sweep import sweep
+from aelib.jobs.sweep import sweep
 from aelib.models.recipe import Recipe
 from aelib.models.semi_supervised.decision_sets import (
     OUTSIDE,

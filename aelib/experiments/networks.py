@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from aelib.experiments.sweep import sweep
+from aelib.jobs.sweep import sweep
 from aelib.models.recipe import Recipe, input_shift
 from aelib.theory.network import Network
 

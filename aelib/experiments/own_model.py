@@ -10,7 +10,7 @@ import keras
 
 from aelib.data.dataset import Dataset
 from aelib.experiments.networks import Fit, train_networks
-from aelib.experiments.saved_model import load_saved_model
+from aelib.inspection.saved_model import load_saved_model
 from aelib.models.autoencoder import to_keras
 from aelib.models.recipe import Recipe
 

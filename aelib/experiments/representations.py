@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 
 from aelib.data.dataset import Dataset
 from aelib.errors import InputError
-from aelib.experiments.sweep import sweep
+from aelib.jobs.sweep import sweep
 from aelib.models.kernel import KernelAutoencoder
 from aelib.models.semi_supervised.decision_sets import density_neighbours
 from aelib.models.semi_supervised.neighbours import (

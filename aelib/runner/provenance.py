@@ -11,7 +11,7 @@ import psutil
 from joblib import cpu_count
 
 from aelib import sources
-from aelib.experiments import machine
+from aelib.jobs import machine
 
 _PACKAGES = ("aelib", "tensorflow", "keras", "numpy", "scipy", "scikit-learn", "pandas", "rdkit")
 

@@ -15,8 +15,8 @@ from aelib.theory.layers import (
     merge_linear,
 )
 from aelib.theory.lipschitz import bracket_lipschitz
-from aelib.theory.lipschitz_proof import _evaluate, proven_bound
-from aelib.theory.lipschitz_search import jacobian_norms, stretch
+from aelib.theory.lipschitz.proof import _evaluate, proven_bound
+from aelib.theory.lipschitz.search import jacobian_norms, stretch
 
 
 def random_chain(widths, names, seed, bias=1.0):

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from aelib.chapter import style
 from aelib.chapter.page import Chapter
 from aelib.chapter.text import plain
-from aelib.experiments.report import CONSTANT, MODEL, PCA, Report
+from aelib.inspection.report import CONSTANT, MODEL, PCA, Report
 
 _LOOK: dict[str, dict[str, Any]] = {
     MODEL: {"color": style.BLUE, "linestyle": "-"},

@@ -10,7 +10,7 @@ import pytest
 
 from aelib import load_dataset
 from aelib.experiments.networks import Fit, train_networks
-from aelib.experiments.sweep import use_workers
+from aelib.jobs.sweep import use_workers
 from aelib.models.recipe import Recipe
 
 pytestmark = pytest.mark.slow

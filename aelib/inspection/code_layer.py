@@ -8,7 +8,7 @@ import keras
 import numpy as np
 
 from aelib.errors import InputError, suggestion
-from aelib.models.live import Function, agree, apply, nested_halves, parts_of
+from aelib.inspection.live import Function, agree, apply, nested_halves, parts_of
 
 Halves = tuple[Function, keras.Model | None]
 

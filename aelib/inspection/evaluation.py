@@ -8,12 +8,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from aelib.errors import InputError
-from aelib.experiments.report import CONSTANT, MODEL, PCA, Report
-from aelib.models.certify import certify
-from aelib.models.code_layer import Code, find_code
-from aelib.models.generalization import generalization_bound
-from aelib.models.lipschitz import lipschitz_bounds
-from aelib.models.live import PROBES, Runnable, apply, make_runnable
+from aelib.inspection.certify import certify
+from aelib.inspection.code_layer import Code, find_code
+from aelib.inspection.generalization import generalization_bound
+from aelib.inspection.lipschitz import lipschitz_bounds
+from aelib.inspection.live import PROBES, Runnable, apply, make_runnable
+from aelib.inspection.report import CONSTANT, MODEL, PCA, Report
 from aelib.theory import baselines
 from aelib.theory.checks import as_unit_rows, check_confidence, check_margin
 from aelib.theory.clusters import cluster_margin, pairwise_lipschitz

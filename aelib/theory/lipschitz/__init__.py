@@ -7,8 +7,8 @@ import numpy as np
 
 from aelib.errors import InputError
 from aelib.theory.layers import Layer, merge_linear
-from aelib.theory.lipschitz_proof import product_of_norms, proven_bound
-from aelib.theory.lipschitz_search import find_witness, stretch
+from aelib.theory.lipschitz.proof import product_of_norms, proven_bound
+from aelib.theory.lipschitz.search import find_witness, stretch
 
 
 @dataclass(frozen=True)

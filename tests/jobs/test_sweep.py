@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from aelib.experiments import cache, machine, networks
-from aelib.experiments.sweep import sweep, usage, use_workers
+from aelib.experiments import networks
+from aelib.jobs import cache, machine
+from aelib.jobs.sweep import sweep, usage, use_workers
 from aelib.models.recipe import Recipe
 from aelib.storage import cache_folder
 

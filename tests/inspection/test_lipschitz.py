@@ -4,7 +4,7 @@ import pytest
 from keras import layers
 
 from aelib import InputError, lipschitz_bounds
-from aelib.models.lipschitz import layers_of
+from aelib.inspection.lipschitz import layers_of
 from aelib.theory.layers import ACTIVATIONS, apply_layers
 
 

@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 
 from aelib import evaluate_autoencoder
 from aelib.errors import InputError
-from aelib.experiments.saved_model import load_saved_model
+from aelib.inspection.saved_model import load_saved_model
 
 IMAGES = np.random.default_rng(0).random((60, 4, 4), dtype=np.float32)
 X, Y = IMAGES.reshape(60, 16), np.arange(60) % 3

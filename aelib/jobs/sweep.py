@@ -11,7 +11,7 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from aelib.experiments import cache, machine
+from aelib.jobs import cache, machine
 from aelib.storage import cache_folder
 
 #: How many results this process has "computed", and how many "reused" from before it started.
@@ -69,7 +69,7 @@ def sweep(
 @contextmanager
 def _pool() -> Iterator[Pool]:
     if _settings["scheduler"]:
-        from aelib.experiments.cluster import connect
+        from aelib.jobs.cluster import connect
 
         with connect(_settings["scheduler"]) as (environment, lost_worker):
             yield Pool(environment, lost_worker)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from joblib import parallel_config
 
 from aelib.errors import InputError
-from aelib.experiments.machine import environment
+from aelib.jobs.machine import environment
 
 _PATIENCE_SECONDS = 10
 

@@ -1,0 +1,1 @@
+"""Measure and certify a given model."""

@@ -1,0 +1,1 @@
+"""Run many fits: the cache, the workers and Dask."""

@@ -1,0 +1,69 @@
+"""Imports point one way, and the mathematics and the data need no TensorFlow."""
+
+import ast
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+import aelib
+from aelib.aliases import MOVED
+
+PACKAGE = Path(aelib.__file__).parent
+FROM_THE_TOP = ["runner", "chapter", "experiments", "jobs", "inspection", "models"]
+BOTTOM = ["theory", "data"]
+
+
+def imports(path):
+    """Every name that a file imports, inside its functions too."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def imported_from(folder, forbidden):
+    return [
+        f"{path.relative_to(PACKAGE)} imports {name}"
+        for path in (PACKAGE / folder).rglob("*.py")
+        for name in imports(path)
+        if any(f"{name}.".startswith(f"{prefix}.") for prefix in forbidden)
+    ]
+
+
+def test_every_folder_has_its_place():
+    folders = {path.parent.name for path in PACKAGE.glob("*/__init__.py")}
+    assert folders == {*FROM_THE_TOP, *BOTTOM}
+
+
+@pytest.mark.parametrize("folder", FROM_THE_TOP + BOTTOM)
+def test_imports_point_down_and_use_no_alias(folder):
+    above = FROM_THE_TOP[: (FROM_THE_TOP + BOTTOM).index(folder)]
+    assert imported_from(folder, [*(f"aelib.{name}" for name in above), *MOVED]) == []
+
+
+@pytest.mark.parametrize("folder", BOTTOM)
+def test_theory_and_data_name_no_keras(folder):
+    assert imported_from(folder, ["keras", "tensorflow"]) == []
+
+
+def test_only_a_name_that_needs_tensorflow_loads_it():
+    script = """
+import importlib, pkgutil, sys, aelib
+assert "numpy" not in sys.modules
+import aelib.chapter, aelib.data, aelib.theory
+for package in (aelib.data, aelib.theory):
+    for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
+        importlib.import_module(module.name)
+aelib.K2Autoencoder, aelib.PoissonClassifier
+assert "tensorflow" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("old", MOVED)
+def test_an_old_path_gives_the_moved_module_itself(old):
+    assert import_module(old) is import_module(MOVED[old])
