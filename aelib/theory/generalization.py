@@ -25,6 +25,18 @@ def cube_radius(n_entries: int, shift: float = 0.0) -> float:
     return math.sqrt(n_entries) * max(abs(shift), abs(1 - shift))
 
 
+def absorb_biases(weights: Sequence[np.ndarray], biases: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """The (in, out) matrices of the bias-free ReLU network that computes the same from ``(x, 1)``.
+
+    Each gains its bias as a row, and each but the last a column that hands the 1 on.
+    """
+    stacked = [np.vstack(pair) for pair in zip(weights, biases, strict=True)]
+    carrying = [np.pad(matrix, ((0, 0), (0, 1))) for matrix in stacked[:-1]]
+    for matrix in carrying:
+        matrix[-1, -1] = 1
+    return [*carrying, stacked[-1]]
+
+
 @dataclass(frozen=True)
 class NormBound:
     """The factors of Eq. 18. With its constant unknown, ``root`` is an order of magnitude."""

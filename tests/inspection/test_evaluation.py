@@ -70,7 +70,7 @@ def test_a_dense_model_against_direct_computation(build, tmp_path):
     assert numbers["eta_code"] == pytest.approx(margin(codes), rel=1e-4)
     assert numbers["margin_loss"] < numbers["margin_bound"] and numbers["mu"] < numbers["mu_bound"]
     assert 0 < numbers["c_pairwise"] <= numbers["c_lower"] <= numbers["c_upper"]
-    assert "has biases" in report.left_out["Theorem 10"]
+    assert "activation other than" in report.left_out["Theorem 10"]
     assert "never saw" in str(report) and "'narrow', the narrowest hidden layer" in str(report)
 
     centre = X[::2].mean(axis=0)
