@@ -1,11 +1,8 @@
 """How the readers phrase their notes and errors."""
 
-import csv
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from zipfile import BadZipFile
 
 from aelib.errors import InputError
 
@@ -30,23 +27,25 @@ def counted(number: int, noun: str) -> str:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Turn whatever goes wrong with a file into one sentence that names the file."""
+def reading(path: Path | str, otherwise: str = "it is cut off or damaged.") -> Iterator[None]:
+    """Turn whatever goes wrong with a file into one sentence that names the file.
+
+    ``otherwise`` ends the sentence where a library fails without a cause that a user can act on.
+    """
     try:
         yield
-    except (InputError, OSError, EOFError, MemoryError, BadZipFile, zlib.error, csv.Error) as error:
-        if str(error).startswith("Cannot read "):  # a companion file, already named
+    except Exception as error:  # on a damaged file, SciPy, Pillow and Keras raise any kind
+        if str(error).startswith("Cannot read "):  # an inner file, already named
             raise
-        raise InputError(f"Cannot read {quoted(path.name or path)}: {_cause(error)}") from None
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, InputError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "it does not fit in this computer's memory."
-    if isinstance(error, FileNotFoundError):
-        return f"there is no file or folder at {str(error.filename)!r}."
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror.lower()}."
-    return "it is cut off or damaged."
+        if isinstance(error, InputError):
+            cause = str(error)
+        elif isinstance(error, MemoryError):
+            cause = "it does not fit in this computer's memory."
+        elif isinstance(error, FileNotFoundError):
+            cause = f"there is no file or folder at {str(error.filename)!r}."
+        elif isinstance(error, OSError) and error.strerror:
+            cause = f"{error.strerror.lower()}."
+        else:
+            cause = otherwise
+        name = path if isinstance(path, str) else path.name or path
+        raise InputError(f"Cannot read {quoted(name)}: {cause}") from error
