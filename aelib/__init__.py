@@ -13,7 +13,7 @@ __version__ = "0.1.0"
 
 sys.meta_path.append(Aliases())
 
-_HOMES = {
+HOMES = {
     "InputError": "aelib.errors",
     "load_dataset": "aelib.data.load",
     "load_molecules": "aelib.data.molecules",
@@ -22,6 +22,7 @@ _HOMES = {
     "bound_improvement": "aelib.theory.clusters",
     "cluster_margin": "aelib.theory.clusters",
     "kl_inverse": "aelib.theory.concentration",
+    "original_autoencoder": "aelib.models.networks",
     "train_autoencoder": "aelib.models.training",
     "MarginLoss": "aelib.models.metrics",
     "generalization_bound": "aelib.inspection.generalization",
@@ -34,13 +35,13 @@ _HOMES = {
     "PoissonClassifier": "aelib.models.semi_supervised",
 }
 
-__all__ = sorted(_HOMES)
+__all__ = sorted(HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in HOMES:
         raise AttributeError(f"module 'aelib' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(HOMES[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -1,16 +1,15 @@
-"""Trained autoencoders, shared between chapters through the cache."""
+"""Trained autoencoders of the paper's class, as arrays, which chapters share by the cache."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
+from aelib.errors import InputError
 from aelib.jobs.sweep import sweep
-from aelib.models.recipe import Recipe, input_shift
+from aelib.models.recipe import Recipe
 from aelib.theory.network import Network
-
-#: Raise this by hand whenever a change to training changes the weights.
-TRAINING_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +41,10 @@ def nested_subset(x: np.ndarray, m: int, seed: int) -> np.ndarray:
 
 def train_networks(fits: Sequence[Fit]) -> list[Network]:
     """Train whichever of ``fits`` the cache does not hold, in parallel."""
+    if any(fit.recipe.use_bias or fit.recipe.activation not in ("relu", "linear") for fit in fits):
+        raise InputError("The paper's class has no biases, and only ReLU or linear hidden layers.")
     jobs = [{"x": fit.x, "m": fit.m, "recipe": fit.recipe, "seed": fit.seed} for fit in fits]
-    entries = sweep(_train, jobs, version=TRAINING_VERSION, description="Training")
+    entries = sweep(_train, jobs, description="Training", resumable=True)
     return [
         Network(
             weights=tuple(entry[f"layer{i}"] for i in range(len(fit.recipe.activations))),
@@ -55,11 +56,15 @@ def train_networks(fits: Sequence[Fit]) -> list[Network]:
     ]
 
 
-def _train(x: np.ndarray, m: int, recipe: Recipe, seed: int) -> dict[str, np.ndarray]:
-    from aelib.models.training import train_network
+def _train(
+    x: np.ndarray, m: int, recipe: Recipe, seed: int, backup: Path | None
+) -> dict[str, np.ndarray]:
+    from aelib.jobs.resume import Resume
+    from aelib.models.training import compile_and_fit, dense_autoencoder, fit_autoencoder
 
-    shift = input_shift(x) if recipe.shift is None else recipe.shift
-    recipe = replace(recipe, steps=recipe.total_steps(len(x)), shift=shift)
-    network = train_network(nested_subset(x, m, seed), recipe, seed)
-    layers = {f"layer{i}": matrix for i, matrix in enumerate(network.weights)}
-    return {**layers, "shift": np.array(shift)}
+    recipe = replace(recipe, steps=recipe.total_steps(len(x)), shift=recipe.shift_for(x))
+    rng, rows, resume = np.random.default_rng(seed), nested_subset(x, m, seed), Resume(backup)
+    model = dense_autoencoder(recipe, x, rng)
+    fit_autoencoder(model, rows, recipe, rng, compile_and_fit, [resume], resume.epochs_done)
+    layers = {f"layer{i}": matrix for i, matrix in enumerate(model.get_weights())}
+    return {**layers, "shift": np.array(recipe.shift)}

@@ -2,21 +2,28 @@
 
 import dataclasses
 import hashlib
+import inspect
 import io
 import json
 import warnings
+import zipfile
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from aelib.data.dataset import array_checksum
+from aelib.jobs import source
 from aelib.storage import atomic_path
 
 FORMAT = 1
 _HEADER = "__header__"
+# RuntimeError is zipfile's word for a flag or a method that it does not know.
+_DAMAGE = (OSError, EOFError, KeyError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
 
 Result: TypeAlias = pd.DataFrame | dict[str, np.ndarray]
 
@@ -43,10 +50,21 @@ class Fingerprints:
             return list(value)
         if isinstance(value, pd.DataFrame):
             return _columns(value)
+        if isinstance(value, SimpleNamespace):
+            return vars(value)
+        if inspect.isfunction(value) or inspect.isclass(value):
+            return [self._key_or_type(part) for part in source.describe(value)]
         if dataclasses.is_dataclass(value):
-            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-            return {type(value).__name__: fields}
+            names = [field.name for field in dataclasses.fields(value) if field.compare]
+            return {type(value).__name__: {name: getattr(value, name) for name in names}}
         raise TypeError(f"A {type(value).__name__} cannot be part of a cache key.")
+
+    def _key_or_type(self, value: Any) -> str:
+        """A notebook's function may name any object, and one without a key must not stop it."""
+        try:
+            return self.key(value)
+        except TypeError:
+            return type(value).__name__
 
 
 def encode(key: str, result: pd.DataFrame | Mapping[str, Any]) -> bytes:
@@ -66,10 +84,12 @@ def encode(key: str, result: pd.DataFrame | Mapping[str, Any]) -> bytes:
 
 def decode(key: str, entry: bytes) -> Result:
     """The result in a cache entry. Zip's checksums make a damaged one raise."""
+    if zipfile.ZipFile(io.BytesIO(entry)).testzip():
+        raise ValueError("The entry is damaged.")
     with np.load(io.BytesIO(entry), allow_pickle=False) as archive:
         header = json.loads(archive[_HEADER].tobytes())
-        if (header["format"], header["key"]) != (FORMAT, key) or archive.zip.testzip():
-            raise ValueError("The entry is damaged, or belongs to another key or format.")
+        if (header["format"], header["key"]) != (FORMAT, key):
+            raise ValueError("The entry belongs to another key or format.")
         if "arrays" in header:
             return {name: archive[name] for name in header["arrays"]}
     return pd.DataFrame(
@@ -81,7 +101,7 @@ def read(path: Path) -> Result | None:
     """The entry at ``path``, or ``None`` if it is missing or damaged and must be computed."""
     try:
         return decode(path.stem, path.read_bytes())
-    except Exception:  # damage can surface as nearly any error of zipfile, NumPy or json
+    except _DAMAGE:
         return None
 
 

@@ -45,9 +45,17 @@ def pin_tensorflow() -> None:
 
 
 def can_pin_tensorflow() -> bool:
-    """Whether this process is sure to run TensorFlow on one thread after the call above."""
-    tensorflow = sys.modules.get("tensorflow")
-    return tensorflow is None or (
-        all(os.environ.get(name) == "1" for name in _TENSORFLOW_THREADS)
-        and tensorflow.config.threading.get_intra_op_parallelism_threads() in (0, 1)
-    )
+    """Whether this process is sure to run TensorFlow on one thread after the call above.
+
+    Where TensorFlow is imported but still idle, finding out sets it to one thread.
+    """
+    if "tensorflow" not in sys.modules:
+        return True
+    threading = sys.modules["tensorflow"].config.threading
+    if all(os.environ.get(name) == "1" for name in _TENSORFLOW_THREADS):
+        return threading.get_intra_op_parallelism_threads() in (0, 1)
+    try:
+        threading.set_intra_op_parallelism_threads(1)
+    except RuntimeError:  # it has run an operation already
+        return False
+    return True

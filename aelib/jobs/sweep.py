@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,23 +41,35 @@ def sweep(
     *,
     version: int = 1,
     description: str = "",
+    resumable: bool = False,
 ) -> list[Any]:
     """``[task(**job) for job in jobs]``, in parallel and cached.
 
     A task is a module-level function that touches no disk and returns a DataFrame or a dict of
-    arrays. Raise ``version`` when its results change. Only this process uses the cache, so
+    arrays. The key follows the job, the task's code and all of aelib that this imports. Raise
+    ``version`` if the results change for another reason. Only this process uses the cache, so
     workers need no shared disk.
+
+    A ``resumable`` task also gets ``backup``, a path at which to keep its unfinished work. On a
+    cluster that is ``None``.
     """
     name = f"{task.__module__.rpartition('.')[2]}.{task.__name__.lstrip('_')}"
     folder, fingerprints = cache_folder() / name, cache.Fingerprints()
     with _pool() as pool:
-        keys = [fingerprints.key([name, version, pool.environment, dict(job)]) for job in jobs]
+        shared = fingerprints.key([task, version, pool.environment])
+        keys = [fingerprints.key([shared, dict(job)]) for job in jobs]
         results = {key: cache.read(folder / f"{key}.npz") for key in keys}
         pending = {key: job for key, job in zip(keys, jobs, strict=True) if results[key] is None}
+        backups = {key: folder / f"{key}-unfinished.npz" for key in pending if resumable}
+        for key, backup in backups.items():
+            pending[key] = {**pending[key], "backup": None if _settings["scheduler"] else backup}
         usage["reused"] += len(results.keys() - pending.keys() - _computed_here)
         with tqdm(total=len(pending), desc=description or name, disable=not pending) as progress:
             for key, entry in _finish(task, pending, pool):
                 cache.write(folder / f"{key}.npz", entry)
+                if resumable:
+                    with suppress(OSError):
+                        backups[key].unlink()
                 # Decoded like any cached result, so that a cold and a warm run cannot differ.
                 results[key] = cache.decode(key, entry)
                 _computed_here.add(key)

@@ -1,8 +1,8 @@
-"""Training, with the whole loop compiled once per architecture."""
+"""Training: ``compile`` and ``fit``."""
 
-import threading
-from functools import lru_cache
-from itertools import pairwise
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import keras
@@ -11,155 +11,133 @@ import tensorflow as tf
 from numpy.typing import ArrayLike
 
 from aelib.errors import InputError
-from aelib.models.autoencoder import to_keras
-from aelib.models.recipe import Recipe, input_shift
+from aelib.models.batches import Batches
+from aelib.models.callbacks import Progress, SpectralLimit
+from aelib.models.networks import Architecture, build_autoencoder
+from aelib.models.recipe import COMPILE_SETTINGS, LAYER_SETTINGS, WARMUP_STEPS, Recipe
 from aelib.theory.checks import as_unit_rows
-from aelib.theory.network import Network
 
-# Keras's defaults for Adam.
-BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7
-_STEPS_PER_CALL = 256
-_STEPS_PER_PROJECTION = 16
-_TENSOR_ALIGNMENT = 64  # bytes; TensorFlow aborts on a buffer with less
-# Fits of one architecture share a loop's variables.
-_ONE_FIT_AT_A_TIME = threading.Lock()
+_STEPS_PER_EXECUTION = 32
+_STEPS_THAT_REPAY_XLA = 1000
 
 
-def train_autoencoder(x: ArrayLike, *, seed: int = 0, **settings: Any) -> keras.Model:
-    """Train a bias-free autoencoder on the rows of ``x`` (n, M), which lie in [0, 1].
+def train_autoencoder(
+    x: ArrayLike,
+    *,
+    seed: int = 0,
+    model: keras.Model | None = None,
+    callbacks: Sequence[keras.callbacks.Callback] = (),
+    **settings: Any,
+) -> keras.Model:
+    """Train an autoencoder on the rows of ``x`` (n, M), which lie in [0, 1].
 
-    ``settings`` are the fields of :class:`~aelib.models.recipe.Recipe`. The result is an ordinary
-    Keras model whose ``encoder`` and ``decoder`` are nested models of those names. A seed gives
-    the same weights again on the same device with the same number of threads.
+    ``settings`` are the fields of :class:`~aelib.models.recipe.Recipe`. By default they describe a
+    dense network without biases, whose ``encoder`` and ``decoder`` are nested models.
+
+    A ``model`` of your own is trained in place, from the weights that it has. If it is compiled,
+    it keeps its loss unless you set ``loss``, and its optimizer unless you set ``optimizer``,
+    ``schedule`` or ``learning_rate``. ``callbacks`` go to ``fit``: with Keras's
+    ``BackupAndRestore``, a killed fit resumes from its last epoch.
+
+    A seed gives the same weights again on the same device with the same number of threads.
     """
-    return to_keras(train_network(x, Recipe(**settings), seed))
+    rows, recipe, rng = as_unit_rows(x, "x"), Recipe(**settings), np.random.default_rng(seed)
+    train: Callable[..., None] = compile_and_fit
+    if model is None:
+        x, model = rows, dense_autoencoder(recipe, rows, rng)
+    elif not isinstance(model, keras.Model):
+        raise InputError(f"model must be a Keras model, not a {type(model).__name__}.")
+    elif unused := sorted(settings.keys() & LAYER_SETTINGS):
+        raise InputError(f"A model brings its own layers, so leave out {', '.join(unused)}.")
+    elif model.compiled:
+        changed = settings.keys() & COMPILE_SETTINGS
+        train = compile_and_fit if changed else _fit_as_compiled
+        optimizer = recipe.optimizer if changed - {"loss"} else model.optimizer
+        recipe = replace(recipe, loss=settings.get("loss", model.loss), optimizer=optimizer)
+    fit_autoencoder(model, np.asarray(x), recipe, rng, train, callbacks)
+    return model
 
 
-def train_network(x: ArrayLike, recipe: Recipe, seed: int) -> Network:
-    """Minimize binary cross-entropy with Adam, and return the weights as arrays."""
-    x = as_unit_rows(x, "x").astype(np.float32, copy=False)
-    shift = input_shift(x) if recipe.shift is None else recipe.shift
-    widths, limit = recipe.widths(x.shape[1]), recipe.spectral_limit
-    rng = np.random.default_rng(seed)
-    start = initial_weights(widths, rng)
-    rates = recipe.learning_rates(len(x)).astype(np.float32)
-    batches = shuffled_batches(len(x), recipe.batch_size, len(rates), rng)
-    stride = _STEPS_PER_CALL if limit is None else _STEPS_PER_PROJECTION
-    with _ONE_FIT_AT_A_TIME:
-        loop = _loop(widths, recipe.activations, shift)
-        loop.reset(start)
-        resident = resident_tensor(x)
-        for first in range(0, len(rates), stride):
-            steps = slice(first, first + stride)
-            loop.run(resident, batches[steps], rates[steps])
-            if limit is not None:
-                for kernel in loop.kernels:
-                    kernel.assign(clip_singular_values(kernel.numpy(), limit))
-        weights = tuple(kernel.numpy() for kernel in loop.kernels)
-    if not all(np.isfinite(matrix).all() for matrix in weights):
-        raise InputError(f"Training diverged: lower learning_rate ({recipe.learning_rate}).")
-    return Network(weights, recipe.activations, len(recipe.hidden) + 1, shift)
+def dense_autoencoder(recipe: Recipe, x: np.ndarray, rng: np.random.Generator) -> keras.Model:
+    """The untrained network that a recipe describes, for the rows of ``x``."""
+    widths = Architecture(recipe.hidden, recipe.code_dim, recipe.hidden[::-1], (), x.shape[1])
+    check_names(recipe)
+    return build_autoencoder(widths, rng, **recipe.layer_options(x))
 
 
-def resident_tensor(x: np.ndarray) -> tf.Tensor:
-    """A tensor of ``x``. On a CPU it takes one copy, where ``tf.constant`` takes two."""
-    if tf.config.list_logical_devices("GPU"):
-        return tf.constant(x)
-    buffer = np.empty(x.nbytes + _TENSOR_ALIGNMENT, np.uint8)
-    first = -buffer.ctypes.data % _TENSOR_ALIGNMENT
-    aligned = buffer[first : first + x.nbytes].view(x.dtype).reshape(x.shape)
-    aligned[:] = x
-    return tf.experimental.dlpack.from_dlpack(aligned.__dlpack__())
+def compile_and_fit(
+    model: keras.Model, batches: tf.data.Dataset, recipe: Recipe, **hooks: Any
+) -> None:
+    """The usual training. ``batches`` is one epoch, and ``hooks`` are further arguments of fit."""
+    steps = recipe.epochs * len(batches)
+    model.compile(optimizer_for(recipe, steps), recipe.loss, **for_speed(model, recipe, steps))
+    model.fit(batches, epochs=recipe.epochs, **hooks)
 
 
-def initial_weights(widths: tuple[int, ...], rng: np.random.Generator) -> list[np.ndarray]:
-    """Glorot's uniform draw, which is Keras's default."""
-    return [
-        (rng.uniform(-1, 1, shape) * np.sqrt(6 / sum(shape))).astype(np.float32)
-        for shape in pairwise(widths)
-    ]
+def check_names(recipe: Recipe) -> None:
+    """Refuse an activation, a loss or an optimizer that Keras does not know."""
+    modules = {"activation": keras.activations, "loss": keras.losses, "optimizer": keras.optimizers}
+    for setting, module in modules.items():
+        name = getattr(recipe, setting)
+        try:
+            if isinstance(name, str):
+                module.get(name)
+        except (TypeError, ValueError):
+            raise InputError(f"Keras has no {setting} called {name!r}.") from None
 
 
-def shuffled_batches(
-    n_rows: int, batch_size: int, steps: int, rng: np.random.Generator
-) -> np.ndarray:
-    """Row numbers (steps, batch). Epochs run into each other, so that every batch is full."""
-    size = min(batch_size, n_rows)
-    epochs = [rng.permutation(n_rows).astype(np.int32) for _ in range(-(-steps * size // n_rows))]
-    return np.concatenate(epochs)[: steps * size].reshape(steps, size)
-
-
-def clip_singular_values(matrix: np.ndarray, limit: float) -> np.ndarray:
-    """The nearest matrix whose spectral norm is at most ``limit``."""
-    if matrix.shape[0] < matrix.shape[1]:
-        return clip_singular_values(matrix.T, limit).T
-    squares, right = np.linalg.eigh(matrix.T.astype(np.float64) @ matrix)
-    large = squares > limit**2
-    right, excess = right[:, large], 1 - limit / np.sqrt(squares[large])
-    return (matrix - (matrix @ right * excess) @ right.T).astype(matrix.dtype)
-
-
-class _Loop:
-    """The weights, Adam's state and the compiled steps for one architecture."""
-
-    def __init__(self, widths: tuple[int, ...], activations: tuple[str, ...], shift: float) -> None:
-        self.activations, self.shift = activations, shift
-        self.kernels, self.means, self.squares = (
-            [tf.Variable(tf.zeros(shape)) for shape in pairwise(widths)] for _ in range(3)
+def optimizer_for(recipe: Recipe, steps: int) -> keras.optimizers.Optimizer:
+    """The recipe's optimizer, at a constant rate, or warming up and then decaying to 0."""
+    if not isinstance(recipe.optimizer, str):
+        return recipe.optimizer
+    rate: Any = recipe.learning_rate
+    if recipe.schedule == "cosine":
+        warmup = max(min(WARMUP_STEPS, steps // 2), 1)
+        rate = keras.optimizers.schedules.CosineDecay(
+            rate / warmup, max(steps - warmup, 1), warmup_target=rate, warmup_steps=warmup
         )
-        self.count = tf.Variable(0.0)
-        signature = [
-            tf.TensorSpec([None, widths[0]]),
-            tf.TensorSpec([None, None], tf.int32),
-            tf.TensorSpec([None]),
-        ]
-        self.run = tf.function(self._run, input_signature=signature, autograph=False)
-
-    def reset(self, weights: list[np.ndarray]) -> None:
-        for kernel, matrix in zip(self.kernels, weights, strict=True):
-            kernel.assign(matrix)
-        for state in (*self.means, *self.squares, self.count):
-            state.assign(tf.zeros_like(state))
-
-    def _run(self, x: tf.Tensor, batches: tf.Tensor, rates: tf.Tensor) -> None:
-        def advance(i: tf.Tensor) -> list[tf.Tensor]:
-            self._step(tf.gather(x, batches[i]), rates[i])
-            return [i + 1]
-
-        tf.while_loop(lambda i: i < tf.size(rates), advance, [0], parallel_iterations=1)
-
-    def _step(self, batch: tf.Tensor, rate: tf.Tensor) -> None:
-        """Back-propagation written out, which is a tenth faster than a gradient tape."""
-        inputs = [batch - self.shift if self.shift else batch]
-        for kernel, activation in zip(self.kernels, self.activations, strict=True):
-            output = inputs[-1] @ kernel
-            inputs.append(tf.nn.relu(output) if activation == "relu" else output)
-        # The gradient of the summed cross-entropy in the logits. Adam ignores a gradient's scale
-        # but for its epsilon, so scaling that takes the steps of the mean cross-entropy.
-        slope = tf.sigmoid(inputs.pop()) - batch
-        epsilon = EPSILON * tf.cast(tf.size(batch), tf.float32)
-        count = self.count.assign_add(1.0)
-        for i in reversed(range(len(self.kernels))):
-            gradient = tf.matmul(inputs[i], slope, transpose_a=True)
-            if i:
-                with tf.control_dependencies([gradient]):  # a fixed order suits the CPU's cache
-                    slope = tf.matmul(slope, self.kernels[i], transpose_b=True)
-                if self.activations[i - 1] == "relu":
-                    slope = tf.raw_ops.ReluGrad(gradients=slope, features=inputs[i])
-            # Once nothing reads the kernel any more, the fused update needs no copy of it.
-            with tf.control_dependencies([slope]):
-                tf.raw_ops.ResourceApplyAdam(
-                    var=self.kernels[i].handle,
-                    m=self.means[i].handle,
-                    v=self.squares[i].handle,
-                    beta1_power=BETA_1**count,
-                    beta2_power=BETA_2**count,
-                    lr=rate,
-                    beta1=BETA_1,
-                    beta2=BETA_2,
-                    epsilon=epsilon,
-                    grad=gradient,
-                )
+    return type(keras.optimizers.get(recipe.optimizer))(learning_rate=rate)
 
 
-_loop = lru_cache(maxsize=8)(_Loop)
+def for_speed(model: keras.Model, recipe: Recipe, steps: int) -> dict[str, Any]:
+    """Arguments of ``compile`` that change how long a fit takes, and only the rounding."""
+    use_xla = steps >= _STEPS_THAT_REPAY_XLA and _is_dense(model)  # it slows convolutions on a CPU
+    return {
+        # Callbacks run between executions, and the limit's must count single steps.
+        "steps_per_execution": 1 if recipe.spectral_limit else _STEPS_PER_EXECUTION,
+        "jit_compile": use_xla or "auto",
+    }
+
+
+def fit_autoencoder(
+    model: keras.Model,
+    x: np.ndarray,
+    recipe: Recipe,
+    seed: int | np.random.Generator,
+    train: Callable[..., None] = compile_and_fit,
+    callbacks: Sequence[keras.callbacks.Callback] = (),
+    initial_epoch: int = 0,
+) -> None:
+    """Shuffle ``x`` into batches, and have ``train`` compile ``model`` and fit it to them."""
+    check_names(recipe)
+    if recipe.steps:  # fit counts in epochs, so cut the steps into equal parts
+        recipe = replace(recipe, epochs=math.gcd(recipe.steps, recipe.epochs))
+    batches = Batches(x, model, recipe, np.random.default_rng(seed))
+    hooks = [batches, Progress(), keras.callbacks.TerminateOnNaN()]
+    hooks += [SpectralLimit(recipe.spectral_limit)] if recipe.spectral_limit else []
+    quiet = {"shuffle": False, "verbose": 0, "initial_epoch": initial_epoch}
+    train(model, batches.dataset, recipe, callbacks=[*hooks, *callbacks], **quiet)
+    if not all(np.isfinite(weight).all() for weight in model.get_weights()):
+        raise InputError(f"Training diverged: lower learning_rate ({recipe.learning_rate}).")
+
+
+def _fit_as_compiled(
+    model: keras.Model, batches: tf.data.Dataset, recipe: Recipe, **hooks: Any
+) -> None:
+    model.fit(batches, epochs=recipe.epochs, **hooks)
+
+
+def _is_dense(layer: keras.Layer) -> bool:
+    if isinstance(layer, keras.Sequential):
+        return all(map(_is_dense, layer.layers))
+    return isinstance(layer, keras.layers.Dense | keras.layers.Rescaling)

@@ -8,7 +8,7 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from aelib.models.autoencoder import to_keras
-from aelib.models.training import shuffled_batches
+from aelib.models.batches import shuffled_batches
 from aelib.theory.network import Network
 
 BATCH_SIZE = 256
