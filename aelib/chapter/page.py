@@ -109,7 +109,7 @@ class Chapter:
         plt.close(figure)
         with atomic_path(self._path(part, "png")) as scratch:
             scratch.write_bytes(png)
-        display(Image(png, alt=alt))
+        display(Image(png, metadata={"alt": alt}))  # IPython 7 has no argument alt
         display(Markdown(caption), metadata={"aelib": "caption"})
 
     def claim(self, claim_id: str, cases: Sequence[claims.Case], *, measure: str) -> None:
