@@ -1,6 +1,7 @@
 """The part of a cache key that follows the code: an edit outdates the results that it can reach."""
 
 import ast
+import dis
 import hashlib
 import inspect
 import sys
@@ -43,7 +44,8 @@ def _loose(code: Any, seen: set[Any]) -> list[Any]:
         found: list[Any] = [_digest(ast.parse(textwrap.dedent(inspect.getsource(code))))]
     except (OSError, SyntaxError):  # typed at a prompt, or a lambda within a longer line
         found = [[part.co_code.hex(), part.co_names, _constants(part)] for part in _parts(code)]
-    names = sorted({name for part in _parts(code) for name in part.co_names})
+    steps = [step for part in _parts(code) for step in dis.get_instructions(part)]
+    names = sorted({step.argval for step in steps if step.opname == "LOAD_GLOBAL"})
     values = [code.__globals__[name] for name in names if name in code.__globals__]
     values += [*(code.__defaults__ or ()), *inspect.getclosurevars(code).nonlocals.values()]
     for value in values:
