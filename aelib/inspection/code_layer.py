@@ -1,5 +1,6 @@
 """Find the code of somebody else's Keras autoencoder, and the decoder that follows it."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,15 @@ import keras
 import numpy as np
 
 from aelib.errors import InputError, suggestion
-from aelib.inspection.live import Function, agree, apply, nested_halves, parts_of
+from aelib.inspection.live import (
+    PROBES,
+    Function,
+    agree,
+    apply,
+    make_runnable,
+    nested_halves,
+    parts_of,
+)
 
 Halves = tuple[Function, keras.Model | None]
 
@@ -33,6 +42,25 @@ class Code:
     width: int
     encoder: Function
     decoder: keras.Model | None
+
+
+def encoder_of(model: keras.Model) -> Callable[[np.ndarray], np.ndarray]:
+    """The map from flat rows (n, M) to flat codes (n, d), cut as ``evaluate_autoencoder`` cuts.
+
+    A model that shows no code is refused: at once, or at first use if its input has no fixed size.
+    """
+
+    def encode(rows: np.ndarray) -> np.ndarray:
+        rows = np.asarray(rows, dtype=np.float32)
+        runnable = make_runnable(model, rows)
+        inputs = rows.reshape(len(rows), *runnable.input_shape)
+        if (code := find_code(runnable.model, inputs[:PROBES], None)) is None:
+            raise InputError("The model shows no hidden layer; give it an encoder and a decoder.")
+        return apply(code.encoder, inputs)
+
+    if isinstance(shape := getattr(model, "input_shape", None), tuple) and all(shape[1:]):
+        encode(np.random.default_rng(0).random((PROBES, np.prod(shape[1:]))))
+    return encode
 
 
 def find_code(model: keras.Model, probe: np.ndarray, code_layer: str | int | None) -> Code | None:
