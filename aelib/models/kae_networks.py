@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+# A call from Python costs more than a step, but with fewer calls TensorFlow warns of retracing.
+_CALLS_PER_FIT = 20
+
 
 @dataclass(frozen=True)
 class DenseAutoencoder:
@@ -49,21 +52,20 @@ class DenseAutoencoder:
         rate = keras.optimizers.schedules.CosineDecay(
             0.0, steps - warmup, warmup_target=self.learning_rate, warmup_steps=warmup
         )
-        optimizer = keras.optimizers.Adam(rate)
-        optimizer.build(model.trainable_variables)
         loss = tf.nn.sigmoid_cross_entropy_with_logits if is_binary else tf.math.squared_difference
-
-        @tf.function(jit_compile=True)  # `model.fit` would spend most of its time between steps
-        def train(rows: tf.Tensor, batches: tf.Tensor) -> None:
-            for step in tf.range(steps):
-                batch = tf.gather(rows, batches[step])
-                with tf.GradientTape() as tape:
-                    value = tf.reduce_sum(loss(batch, model(batch - mean))) / batches.shape[1]
-                optimizer.apply(tape.gradient(value, model.trainable_variables))
-
+        model.compile(
+            keras.optimizers.Adam(rate),
+            lambda rows, outputs: tf.reduce_sum(loss(rows, outputs), axis=1),
+            steps_per_execution=max(1, steps // _CALLS_PER_FIT),
+            jit_compile=True,
+        )
+        model.optimizer.build(model.trainable_variables)  # or else the step is traced twice
+        pairs = tf.constant(x - mean.astype(np.float32)), tf.constant(x)
         order = rng.integers(len(x), size=(steps, min(len(x), 128)), dtype=np.int32)
-        arguments = tf.constant(x), tf.constant(order)
-        train.get_concrete_function(*arguments)(*arguments)  # one trace a model, and no warning
+        batches = tf.data.Dataset.from_tensor_slices(order).map(
+            lambda rows: tuple(tf.gather(side, rows) for side in pairs)
+        )
+        model.fit(batches, shuffle=False, verbose=0)
         centred = (new - mean).astype(np.float32)
         output = tf.sigmoid(model(centred)) if is_binary else model(centred)
         return encoder(centred).numpy(), output.numpy()

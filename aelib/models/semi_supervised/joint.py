@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import keras
 import numpy as np
-import tensorflow as tf
 from numpy.typing import NDArray
 
 from aelib.models.autoencoder import to_keras
@@ -32,23 +31,22 @@ def train_jointly(
     plus ``label_weight`` times the classifier's cross-entropy on all of ``x[rows]``, whose classes
     are ``targets``. Returns the new network and the classifier's weights, (code_dim, classes).
     """
-    model = to_keras(network)
-    model.decoder.layers[-1].activation = keras.activations.linear  # the loss takes logits
-    head = keras.Variable(np.zeros((network.code_dim, targets.max() + 1), np.float32))
-    variables = [*model.trainable_variables, head]
-    optimizer = keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(LEARNING_RATE, steps))
-    optimizer.build(variables)
-    labelled = x[rows]
-
-    @tf.function(autograph=False)
-    def step(batch: tf.Tensor) -> None:
-        with tf.GradientTape() as tape:
-            reconstruction = tf.nn.sigmoid_cross_entropy_with_logits(batch, model(batch))
-            scores = tf.matmul(model.encoder(labelled), head)
-            classification = tf.nn.sparse_softmax_cross_entropy_with_logits(targets, scores)
-            loss = tf.reduce_mean(reconstruction) + label_weight * tf.reduce_mean(classification)
-        optimizer.apply(tape.gradient(loss, variables), variables)
-
-    for batch in shuffled_batches(len(x), BATCH_SIZE, steps, np.random.default_rng(seed)):
-        step(x[batch])
-    return replace(network, weights=tuple(model.get_weights())), head.numpy()
+    autoencoder = to_keras(network)
+    autoencoder.decoder.layers[-1].activation = keras.activations.linear  # the loss takes logits
+    head = keras.layers.Dense(int(targets.max()) + 1, use_bias=False, kernel_initializer="zeros")
+    images, labelled = keras.Input(x.shape[1:]), keras.Input(x.shape[1:])
+    outputs = autoencoder(images), head(autoencoder.encoder(labelled))
+    model = keras.Model((images, labelled), outputs)
+    model.compile(
+        keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(LEARNING_RATE, steps)),
+        loss=(
+            keras.losses.BinaryCrossentropy(from_logits=True),
+            keras.losses.SparseCategoricalCrossentropy(from_logits=True),
+        ),
+        loss_weights=(1.0, label_weight),
+    )
+    model.optimizer.build(model.trainable_variables)  # or else the step is traced twice
+    order = shuffled_batches(len(x), BATCH_SIZE, steps, np.random.default_rng(seed))
+    batches = (((x[batch], x[rows]), (x[batch], targets)) for batch in order)
+    model.fit(batches, steps_per_epoch=steps, shuffle=False, verbose=0)
+    return replace(network, weights=tuple(autoencoder.get_weights())), head.get_weights()[0]

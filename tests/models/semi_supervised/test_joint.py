@@ -1,15 +1,18 @@
+from itertools import pairwise
+
 import numpy as np
 from sklearn.datasets import load_digits
 
+from aelib.models.networks import glorot_uniform
 from aelib.models.semi_supervised.joint import train_jointly
-from aelib.models.training import initial_weights
 from aelib.theory.network import Network
 
 
 def test_both_losses_are_minimized_and_the_label_weight_decides():
     x, y = load_digits(return_X_y=True)
     x, rows = (x / 16).astype(np.float32), np.arange(100)
-    weights = initial_weights((64, 64, 16, 64, 64), np.random.default_rng(0))
+    rng = np.random.default_rng(0)
+    weights = [glorot_uniform(shape, rng) for shape in pairwise((64, 64, 16, 64, 64))]
     start = Network(tuple(weights), ("relu", "linear", "relu", "sigmoid"), 2)
 
     def error(network):
