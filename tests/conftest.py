@@ -34,7 +34,7 @@ def _empty_folders(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():
-        pytest.skip("the full data sets and reference values are not beside the checkout")
+        pytest.skip("the full data sets are not beside the checkout")
     return SHARED
 
 

@@ -1,9 +1,13 @@
 """Against values from the implementation of the talk's authors."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from aelib.models.kernel import Gaussian, K2Autoencoder, KernelAutoencoder, Polynomial
+
+REFERENCE = Path(__file__).parent / "reference"
 
 
 def agree(ours, theirs):
@@ -11,8 +15,8 @@ def agree(ours, theirs):
 
 
 @pytest.fixture(scope="module")
-def values(shared):
-    return dict(np.load(shared / "reference" / "kae_values.npz"))
+def values():
+    return dict(np.load(REFERENCE / "kae_values.npz"))
 
 
 @pytest.mark.parametrize(
@@ -69,8 +73,8 @@ def test_k2ae(values):
 
 
 @pytest.mark.parametrize("given_start", [True, False])
-def test_default_solver_on_the_benchmark(shared, given_start):
-    problem = np.load(shared / "reference" / "kae_benchmark.npz")
+def test_default_solver_on_the_benchmark(given_start):
+    problem = np.load(REFERENCE / "kae_benchmark.npz")
     init = [problem["Phi1"]] if given_start else "kpca"
     model = KernelAutoencoder(2, Gaussian(2), code_kernel=Gaussian(1), lambdas=1e-3, init=init)
     assert model.fit(problem["X"]).objective_ <= 0.01
