@@ -1,5 +1,6 @@
 """The notebooks and the book, in a checkout or inside an installed package."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,15 @@ PUBLISHED = ROOT / "book" / "results"
 
 def notebook_names() -> list[str]:
     """Every notebook, in the order of the book."""
+    return in_book_order(path.stem for path in NOTEBOOKS.glob("*.ipynb"))
+
+
+def in_book_order(names: Iterable[str]) -> list[str]:
+    """A name that the table of contents lacks comes last."""
     contents = (ROOT / "_toc.yml").read_text(encoding="utf-8") + "\n"
-    names = sorted(path.stem for path in NOTEBOOKS.glob("*.ipynb"))
-    return sorted(names, key=lambda name: contents.find(f"results/{name}\n") % len(contents))
+    return sorted(
+        names, key=lambda name: (contents.find(f"results/{name}\n") % len(contents), name)
+    )
 
 
 def read_notebook(path: Path) -> nbformat.NotebookNode:
@@ -32,5 +39,9 @@ def parameters_cell(name: str) -> str:
 
 def quick_overrides(name: str) -> dict[str, Any]:
     """What the ``quick`` profile changes in a notebook."""
-    profile = yaml.safe_load((NOTEBOOKS / "quick.yml").read_text(encoding="utf-8"))
-    return dict(profile.get(name) or {})
+    return dict(quick_profile().get(name) or {})
+
+
+def quick_profile() -> dict[str, Any]:
+    """Every notebook's overrides, in the order in which a quick run starts them."""
+    return dict(yaml.safe_load((NOTEBOOKS / "quick.yml").read_text(encoding="utf-8")))

@@ -1,8 +1,6 @@
 """Build the book in a scratch copy of its sources, with a rerun's pages added."""
 
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -11,12 +9,17 @@ import yaml
 
 from aelib import sources
 from aelib.errors import InputError
-from aelib.runner.results import Results, replace_folder
+from aelib.runner.guard import guarded
+from aelib.runner.ownership import files_of, replace_files
+from aelib.runner.results import Results
 
 RERUN_FOLDER = "your_run"
 _RERUN_PAGE = """# Your run
 
 This part shows the notebooks that you executed. The rest of the book discusses the published run.
+
+```{rerun-landmarks}
+```
 
 ```{rerun-claims}
 ```
@@ -27,24 +30,23 @@ This part shows the notebooks that you executed. The rest of the book discusses 
 _JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"
 
 
-def build_book(html: Path, *, rerun: Path | None = None, published: Path | None = None) -> None:
-    """Replace ``html`` with the book. Any warning is an error, and leaves ``html`` as it was."""
+def build_book(html: Path, *, rerun: Path | None = None) -> None:
+    """Write the book in ``html``. Any warning is an error, and leaves ``html`` as it was."""
     with tempfile.TemporaryDirectory(prefix="aelib-book-") as name:
         root = Path(name)
         for folder in ("book", "notebooks"):
             shutil.copytree(sources.ROOT / folder, root / folder, copy_function=shutil.copyfile)
         for file in ("_config.yml", "_toc.yml", "CITATION.cff"):
             shutil.copyfile(sources.ROOT / file, root / file)
-        if published:
-            replace_folder(published, root / "book" / "results")
         _adapt_contents(root, rerun)
         command = [sys.executable, "-c", _JUPYTER_BOOK, "build", name, "-qnW", "--keep-going"]
-        colourless = {**os.environ, "NO_COLOR": "1"}
-        build = subprocess.run(command, capture_output=True, errors="replace", env=colourless)
-        if build.returncode:
-            log = build.stderr.split("Traceback (most recent call last)")[0] or build.stderr
+        with guarded(command, root / "build.log", {"NO_COLOR": "1"}) as build:
+            failed = build.wait()
+        if failed:
+            log = (root / "build.log").read_text(encoding="utf-8", errors="replace")
+            log = log.split("Traceback (most recent call last)")[0] or log
             raise InputError(f"The book did not build:\n{log.replace(name, '').strip()}")
-        replace_folder(root / "_build" / "html", html)
+        replace_files(root / "_build" / "html", html, html.rglob("*"))
 
 
 def _adapt_contents(root: Path, rerun: Path | None) -> None:
@@ -55,9 +57,15 @@ def _adapt_contents(root: Path, rerun: Path | None) -> None:
             page for page in part["chapters"] if any(root.glob(f"{page['file']}.*"))
         ]
     if rerun:
-        shutil.copytree(rerun, root / RERUN_FOLDER)
+        results = Results.read(rerun)
+        results.write(root / RERUN_FOLDER)
+        for path in (path for name in results.notebooks for path in files_of(rerun, name)):
+            shutil.copyfile(path, root / RERUN_FOLDER / path.name)
         (root / RERUN_FOLDER / "index.md").write_text(_RERUN_PAGE, encoding="utf-8")
-        pages = [{"file": f"{RERUN_FOLDER}/{name}"} for name in Results.read(rerun).notebooks]
+        verdicts = root / "book" / "report" / "verdicts.md"
+        title, text = verdicts.read_text(encoding="utf-8").split("\n", 1)
+        verdicts.write_text(f"{title}\n\n```{{rerun-landmarks}}\n```\n{text}", encoding="utf-8")
+        pages = [{"file": f"{RERUN_FOLDER}/{name}"} for name in results.notebooks]
         overview = {"file": f"{RERUN_FOLDER}/index", "title": "Overview", "sections": pages}
         contents["parts"].insert(0, {"caption": "Your run", "chapters": [overview]})
     (root / "_toc.yml").write_text(yaml.safe_dump(contents), encoding="utf-8")

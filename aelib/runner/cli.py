@@ -2,6 +2,7 @@
 
 import argparse
 import shutil
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +13,7 @@ from aelib.errors import InputError, suggestion
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
     try:
         options.command(options)
     except InputError as error:
@@ -21,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"aelib: {error.strerror or error}: {error.filename or ''}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("aelib: Interrupted. Finished work is cached, so a rerun resumes.", file=sys.stderr)
+        print("aelib: Interrupted. Finished work is kept, so a rerun resumes.", file=sys.stderr)
         return 130
     return 0
 
@@ -49,7 +51,8 @@ def _parser() -> argparse.ArgumentParser:
         help="set a parameter in every selected notebook that has it",
     )
     run.add_argument("--out", type=Path, metavar="DIR", help="default: _build/PROFILE")
-    run.add_argument("--publish", action="store_true", help="replace the run in book/results")
+    run.add_argument("--publish", action="store_true", help="put each notebook in book/results")
+    run.add_argument("--no-book", action="store_false", dest="book", help="do not build the book")
     run.set_defaults(command=_reproduce)
 
     notebooks = commands.add_parser("notebooks", help="copy the notebooks into a folder")
@@ -72,7 +75,8 @@ def _reproduce(options: argparse.Namespace) -> None:
     from aelib.runner.reproduce import reproduce
 
     out = options.out or Path("_build", options.profile)
-    reproduce(options.profile, options.only, dict(options.parameters), out, options.publish)
+    parameters = dict(options.parameters)
+    reproduce(options.profile, options.only, parameters, out, options.publish, options.book)
 
 
 def _copy_notebooks(options: argparse.Namespace) -> None:

@@ -5,12 +5,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from aelib.chapter.claims import NOT_COMPARABLE
+from aelib.chapter.text import number
 from aelib.runner.results import Results
 
 TOLERANCE = (
     "5% of the published mean, two published standard deviations or 0.001, whichever is most"
 )
 REPLICATED, DIFFERS, NOT_COMPARED = "replicated", "differs", "not compared"
+NO_CLAIM = "These notebooks judge no claim."
+LANDMARK_HEADINGS = ["Quantity", "Paper says", "You got"]
 
 
 def compare(claim: Mapping[str, Any], run: Results, published: Results) -> tuple[str, str]:
@@ -44,17 +47,30 @@ def describe(outcome: tuple[str, str]) -> str:
     return f"{outcome[0]} ({outcome[1]})" if outcome[1] else outcome[0]
 
 
-def report(run: Results, published: Results) -> list[str]:
-    """The lines that end ``aelib reproduce``."""
-    if not run.claims:
-        return ["These notebooks judge no claim."]
+def report(run: Results, published: Results) -> str:
+    """What ends ``aelib reproduce``: the claims, and last the landmarks."""
+    claims = [claim for claim in run.claims if claim["verdict"] != NOT_COMPARABLE]
     verdicts = {claim["id"]: claim["verdict"] for claim in published.claims}
-    outcomes = [compare(claim, run, published) for claim in run.claims]
-    rows = [("Claim", "This run", "Published", "Comparison")] + [
-        (claim["id"], claim["verdict"], verdicts.get(claim["id"], "-"), describe(outcome))
-        for claim, outcome in zip(run.claims, outcomes, strict=True)
+    outcomes = [compare(claim, run, published) for claim in claims]
+    rows = [
+        [claim["id"], claim["verdict"], verdicts.get(claim["id"], "–"), describe(outcome)]
+        for claim, outcome in zip(claims, outcomes, strict=True)
     ]
-    return [*(f"{a:<25}{b:<16}{c:<16}{d}" for a, b, c, d in rows), "", summary(outcomes)]
+    blocks = [
+        _aligned(["Claim", "This run", "Published", "Comparison"], rows),
+        summary(outcomes) if run.claims else NO_CLAIM,
+        _aligned(LANDMARK_HEADINGS, landmarks(run)),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def landmarks(run: Results) -> list[list[str]]:
+    """What the paper says and what the run got, for each quantity that a notebook singles out."""
+    return [
+        [mark["quantity"], *("–" if v is None else number(v) for v in (mark["paper"], mark["got"]))]
+        for entry in run.notebooks.values()
+        for mark in entry.get("landmarks", [])
+    ]
 
 
 def summary(outcomes: list[tuple[str, str]]) -> str:
@@ -62,13 +78,19 @@ def summary(outcomes: list[tuple[str, str]]) -> str:
     compared = counts[REPLICATED] + counts[DIFFERS]
     if not compared:
         return (
-            "No claim was compared: that takes a published claim, rerun with "
-            "the paper profile on the same data and with no -p."
+            "No claim was compared with the published run: that takes "
+            "--profile paper, the same data and no -p."
         )
     return (
         f"{counts[REPLICATED]} of {compared} comparable claims replicated. That means the same "
         f"verdict in every case, and means that differ by at most {TOLERANCE}."
     )
+
+
+def _aligned(headings: list[str], rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
+    lines = ("   ".join(map(str.ljust, row, widths)).rstrip() for row in [headings, *rows])
+    return "\n".join(lines) if rows else ""
 
 
 def _agrees(new: Mapping[str, Any] | None, old: Mapping[str, Any]) -> bool:

@@ -1,48 +1,70 @@
 """Execute one notebook with papermill, report its progress, and clean it for readers."""
 
+import ast
 import datetime
+import itertools
 import json
-import os
 import re
-import subprocess
+import shutil
 import sys
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import nbformat
 import psutil
 import yaml
 
 from aelib import sources
+from aelib.chapter.parameters import declarations
+from aelib.runner import standalone
+from aelib.runner.guard import guarded
 from aelib.runner.memory import PeakMemory
+from aelib.runner.provenance import provenance
+from aelib.runner.results import Results
 
 _PROGRESS_BAR = re.compile(r"([^\r\n:|]*):? +\d+%\|[^|]*\| *(\S+/\S+)")
 _SECONDS_BETWEEN_REPORTS = 30
+_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS")
+
+
+class Job(NamedTuple):
+    name: str
+    profile: str
+    overrides: dict[str, Any]
 
 
 class Execution:
-    """A notebook running in its own process, writing into ``folder`` and logging beside it."""
+    """A notebook that runs in its own process, writing into ``folder`` and logging beside it."""
 
-    def __init__(self, name: str, parameters: Mapping[str, Any], folder: Path) -> None:
-        self.name, self._parameters, self._folder = name, dict(parameters), folder
-        self._output = folder / f"{name}.ipynb"
-        self._log = folder.parent / f"{name}.log"
+    def __init__(self, job: Job, folder: Path) -> None:
+        self.job, self.folder = job, folder
+        self._output, self._log = folder / f"{job.name}.ipynb", folder.with_suffix(".log")
+        # Taken for each notebook, since a checkout may move on during a run of hours.
+        self._origin = provenance()
+        self._injected, self._record = job.overrides, dict[str, Any]()
+        if standalone.DATA_FILE in declarations(sources.parameters_cell(job.name)):
+            self._injected, self._record = standalone.prepare(*job)
+
+    @contextmanager
+    def started(self) -> Iterator["Execution"]:
+        """Leaving the block ends the process, its kernel and its workers."""
+        self.folder.mkdir()
+        given = yaml.safe_dump({**self._injected, "output_dir": str(self.folder)})
+        notebook = sources.NOTEBOOKS / self._output.name
+        command = [sys.executable, "-m", "papermill", str(notebook), str(self._output)]
+        command += ["-y", given, "--log-output", "--no-progress-bar"]
+        # The kernel must be this Python, not another that the user has registered.
+        env = {"JUPYTER_PREFER_ENV_PATH": "1"}
+        if self.job.profile == "quick":  # its neighbour has the other core
+            env |= dict.fromkeys(_THREADS, "1")
         self._started = self._reported = time.monotonic()
-        given = yaml.safe_dump({**parameters, "output_dir": str(folder)})
-        command = [sys.executable, "-m", "papermill", str(sources.NOTEBOOKS / f"{name}.ipynb")]
-        with self._log.open("wb") as log:
-            self._process = psutil.Popen(
-                [*command, str(self._output), "-y", given, "--log-output", "--no-progress-bar"],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=subprocess.STDOUT,
-                # The kernel must be this Python, not another that the user has registered.
-                env={**os.environ, "JUPYTER_PREFER_ENV_PATH": "1"},
-            )
-        self._peak_memory = PeakMemory(self._process)
+        with guarded(command, self._log, env) as process:
+            self._process: psutil.Popen = process
+            self._peak_memory = PeakMemory(process)
+            yield self
 
     @property
     def seconds(self) -> float:
@@ -55,7 +77,7 @@ class Execution:
             self._reported = time.monotonic()
             bars = _PROGRESS_BAR.findall(self._log_tail())
             stage = " ".join(bars[-1]).strip() if bars else "working"
-            print(f"  {self.name}: {stage} ({self.seconds:.0f} s)", flush=True)
+            print(f"  {self.job.name}: {stage} ({self.seconds:.0f} s)", flush=True)
         return self._process.poll() is None
 
     def failure(self) -> str | None:
@@ -68,47 +90,54 @@ class Execution:
                     kind = "" if error.ename == "InputError" else f"{error.ename}: "
                     return f"{kind}{error.evalue}"
         lines = self._log_tail().strip().splitlines()
-        return lines[-1] if lines else f"papermill ended with status {self._process.returncode}."
+        return lines[-1] if lines else "papermill was killed."
 
-    def collect(self) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-        """Clean the executed notebook. Returns its entry for ``run.json``, and its claims."""
-        path = self._folder / f"{self.name}.json"
-        record = json.loads(path.read_text(encoding="utf-8"))
-        path.unlink()
-        nbformat.write(cleaned(sources.read_notebook(self._output)), self._output)
+    def keep_evidence(self, folder: Path) -> Path:
+        """Copy the failed notebook, or else its log, into ``folder`` under a name that is free."""
+        evidence = self._output if self._output.exists() else self._log
+        stems = (f"{self.job.name}{f'-{n}' * (n > 1)}" for n in itertools.count(1))
+        copies = (folder / f"{stem}{evidence.suffix}" for stem in stems)
+        folder.mkdir(parents=True, exist_ok=True)
+        return Path(shutil.copyfile(evidence, next(copy for copy in copies if not copy.exists())))
+
+    def collect(self, cache_began_empty: bool) -> Results:
+        """Clean the executed notebook, and return its claims and its entry for ``run.json``."""
+        path = self._output.with_suffix(".json")
+        record = self._record or json.loads(path.read_text(encoding="utf-8"))
+        path.unlink(missing_ok=True)
+        local = {"output_dir", "scheduler", *(self._injected.keys() - self.job.overrides.keys())}
+        nbformat.write(cleaned(sources.read_notebook(self._output), local), self._output)
         entry = {
             "profile": record["profile"],
             "date": datetime.date.today().isoformat(),
-            "overrides": self._parameters,
+            "overrides": self.job.overrides,
             "parameters": record["parameters"],
             "seconds": round(self.seconds, 1),
             "peak_memory_gb": round(self._peak_memory.bytes / 1e9, 2),
             "cache": {"computed": 0, "reused": 0, **record["cache"]},
             "data": record["data"],
+            "landmarks": record.get("landmarks", []),
+            # What a run that began with no cache reuses, its own earlier notebooks made.
+            "cold_cache": cache_began_empty or not record["cache"].get("reused"),
+            **self._origin,
         }
-        return entry, record["claims"]
-
-    def stop(self) -> None:
-        """End the process, its kernel and its workers, if they are still there."""
-        with suppress(psutil.Error):
-            for member in [*self._process.children(recursive=True), self._process]:
-                with suppress(psutil.Error):
-                    member.kill()
-        self._process.wait()
+        return Results(self.job.profile, record["claims"], {self.job.name: entry})
 
     def _log_tail(self) -> str:
         return self._log.read_bytes()[-4000:].decode(errors="replace")
 
 
-def cleaned(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
-    """Without log lines, progress bars, timings and the paths of the machine that ran it."""
+def cleaned(notebook: nbformat.NotebookNode, local: set[str]) -> nbformat.NotebookNode:
+    """Without log lines, progress bars, timings and the ``local`` parameters, such as paths."""
     notebook.metadata.pop("papermill", None)
     for cell in notebook.cells:
-        tags = cell.metadata.get("tags", [])
-        cell.metadata = nbformat.from_dict({"tags": tags} if tags else {})
-        if "injected-parameters" in tags:
+        kept = {key: cell.metadata[key] for key in ("tags", "mystnb") if cell.metadata.get(key)}
+        cell.metadata = nbformat.from_dict(kept)
+        if "injected-parameters" in kept.get("tags", []):
             cell.id = "injected"
-            cell.source = re.sub(r"(?m)^(output_dir|scheduler) = .*\n?", "", cell.source).strip()
+            lines = [ast.get_source_segment(cell.source, s) for s in ast.parse(cell.source).body]
+            shown = [line for line in lines if line and line.split()[0] not in local]
+            cell.source = "\n".join(["# Parameters", *shown])
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     notebook.cells = [cell for cell in notebook.cells if cell.source != "# Parameters"]

@@ -9,9 +9,9 @@ import pandas as pd
 
 from aelib import sources
 from aelib.errors import InputError
-from aelib.runner.results import Results, files_of, read_json
+from aelib.runner.ownership import files_of
+from aelib.runner.results import SNAPSHOT, Results, read_json
 
-SNAPSHOT = "snapshot.json"
 # Another processor rounds differently, and training amplifies that.
 RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 0.1, 1e-3
 
@@ -52,7 +52,7 @@ def code_differs(name: str) -> bool:
 def measurements(folder: Path, name: str) -> dict[str, float]:
     """The mean magnitude of every numeric column that a notebook saved, apart from timings."""
     means = {}
-    for path in (path for path in files_of(folder, [name]) if path.suffix == ".csv"):
+    for path in (path for path in files_of(folder, name) if path.suffix == ".csv"):
         for column, values in pd.read_csv(path).select_dtypes("number").items():
             finite = values[np.isfinite(values)]
             if len(finite) and "seconds" not in column:

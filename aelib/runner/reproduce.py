@@ -2,19 +2,19 @@
 
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 from aelib import sources
 from aelib.chapter.parameters import declarations
 from aelib.errors import InputError, suggestion
-from aelib.runner import compare
+from aelib.runner import compare, freshness
 from aelib.runner.book import build_book
-from aelib.runner.execute import Execution
-from aelib.runner.provenance import provenance
-from aelib.runner.publish import merge_into_published
-from aelib.runner.results import Results, replace_folder
+from aelib.runner.execute import Execution, Job
+from aelib.runner.ownership import check_replaceable, files_of, replace_files
+from aelib.runner.results import SNAPSHOT, Results, write_json
 from aelib.storage import cache_folder
 
 Plan = dict[str, dict[str, Any]]
@@ -26,33 +26,43 @@ def reproduce(
     parameters: Mapping[str, str],
     out: Path,
     publish: bool = False,
+    book: bool = True,
 ) -> None:
-    """Write ``out/results`` and ``out/html``. If a notebook fails, neither is touched."""
+    """Add each notebook to ``out/results`` as it finishes, then write ``out/html``."""
     if publish and (profile != "paper" or parameters):
         raise InputError("--publish takes only --profile paper, with no -p.")
     if publish and not (sources.ROOT / "pyproject.toml").exists():
         raise InputError("--publish needs a checkout of aelib, not an installed package.")
     notebooks, out = plan(profile, only, parameters), out.expanduser().absolute()
-    _check_replaceable(out)
-    published = Results.read(sources.PUBLISHED)
-    out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="aelib-") as name:
-        scratch = Path(name)
-        results = execute_all(profile, notebooks, scratch / "results", out / "failed")
-        replace_folder(scratch / "results", out / "results")
-        print("Building the book", flush=True)
-        if publish:
-            print("Taking the snapshot of the quick profile first", flush=True)
-            execute_all("quick", plan("quick", only, {}), scratch / "quick", out / "failed")
-            merge_into_published(out / "results", scratch / "quick", scratch / "published")
-            build_book(out / "html", published=scratch / "published")
-            replace_folder(scratch / "published", sources.PUBLISHED)
-        else:
-            build_book(out / "html", rerun=out / "results")
-    print("", *compare.report(results, published), sep="\n")
-    if publish:
-        print(f"Published in {sources.PUBLISHED}")
-    print(f"The book: {out / 'html' / 'index.html'}")
+    _check_before_the_work(notebooks, out, publish, book)
+    jobs = [Job(name, profile, overrides) for name, overrides in notebooks.items()]
+    if publish:  # each follows its own quick run, which gives the snapshot
+        quick = plan("quick", only, {})
+        jobs = [step for job in jobs for step in (Job(job.name, "quick", quick[job.name]), job)]
+    elif profile == "quick":
+        order = [*sources.quick_profile(), *notebooks]
+        jobs.sort(key=lambda job: order.index(job.name))
+    results, published = Results(profile), Results.read(sources.PUBLISHED)
+    # A quick notebook has no worker processes, so two fit side by side.
+    with closing(execute_all(jobs, 2 if profile == "quick" else 1, out / "failed")) as finished:
+        for job, folder, new in finished:
+            if job.profile != profile:
+                snapshot = {job.name: freshness.measurements(folder, job.name)}
+                continue
+            results |= new
+            _add(new, folder, out / "results")
+            if publish:
+                write_json(folder / SNAPSHOT, notebooks=freshness.read_snapshot() | snapshot)
+                _add(new, folder, sources.PUBLISHED)
+                print(f"  {job.name}: published", flush=True)
+    try:
+        print(f"The results: {sources.PUBLISHED if publish else out / 'results'}", flush=True)
+        if book:
+            print("Building the book", flush=True)
+            build_book(out / "html", rerun=None if publish else out / "results")
+            print(f"The book: {out / 'html' / 'index.html'}")
+    finally:
+        print(f"\n{compare.report(results, published)}", flush=True)
 
 
 def plan(profile: str, only: Sequence[str] | None, parameters: Mapping[str, str]) -> Plan:
@@ -72,59 +82,61 @@ def plan(profile: str, only: Sequence[str] | None, parameters: Mapping[str, str]
                 f"No selected notebook has a parameter {parameter!r}: "
                 + suggestion(parameter, available)
             )
+    quick = {name: sources.quick_overrides(name) if profile == "quick" else {} for name in selected}
+    shared = {"workers": 1, **parameters} if profile == "quick" else parameters
     return {
-        name: ({**sources.quick_overrides(name), "workers": 1} if profile == "quick" else {})
-        | {key: value for key, value in parameters.items() if key in declared[name]}
+        name: quick[name] | {key: value for key, value in shared.items() if key in declared[name]}
         for name in selected
     }
 
 
-def execute_all(profile: str, notebooks: Plan, folder: Path, failed: Path) -> Results:
-    """Run the notebooks into ``folder``. After a failure, what there is goes to ``failed``."""
-    folder.mkdir(parents=True)
-    # A quick notebook has no worker processes, so two fit side by side.
-    width = 2 if profile == "quick" else 1
+def execute_all(
+    jobs: Sequence[Job], width: int, failed: Path
+) -> Generator[tuple[Job, Path, Results], None, None]:
+    """Run ``width`` jobs at a time. Yields each as it finishes, with the folder of its files."""
     began_empty = not any(cache_folder().glob("*/*.npz"))
-    origin, results = provenance(), Results(profile)
-    waiting, active = list(notebooks), list[Execution]()
-    try:
-        while waiting or active:
+    waiting, unfinished, active = list(jobs), list(jobs), list[Execution]()
+    with tempfile.TemporaryDirectory(prefix="aelib-") as scratch, ExitStack() as processes:
+        while unfinished:
             while waiting and len(active) < width:
-                name = waiting.pop(0)
-                print(f"[{len(notebooks) - len(waiting)}/{len(notebooks)}] {name}", flush=True)
-                active.append(Execution(name, notebooks[name], folder))
+                job = waiting.pop(0)
+                count = f"[{len(jobs) - len(waiting)}/{len(jobs)}]"
+                print(count, f"{job.name}, {job.profile}", flush=True)
+                execution = Execution(job, Path(scratch, f"{job.name}-{job.profile}"))
+                active.append(processes.enter_context(execution.started()))
             time.sleep(0.5)
-            for run in [run for run in active if not run.running()]:
+            ended = [run for run in active if not run.running()]
+            for run in sorted(ended, key=lambda run: run.failure() is not None):
                 if cause := run.failure():
-                    results.write(folder)
-                    replace_folder(folder, failed)
+                    rest = " ".join(dict.fromkeys(job.name for job in unfinished))
                     raise InputError(
-                        f"{run.name} failed: {cause}\nSee {failed / run.name}.ipynb. "
-                        "No book was built, and nothing was published."
+                        f"{run.job.name} failed: {cause}\nSee {run.keep_evidence(failed)}\n"
+                        f"What had finished is kept, and no book was built. To go on: --only {rest}"
                     )
-                entry, claims = run.collect()
-                # What a run that began with no cache reuses, its own earlier notebooks made.
-                entry["cold_cache"] = began_empty or not entry["cache"]["reused"]
-                results.notebooks[run.name] = entry | origin
-                results.claims += claims
-                print(f"  {run.name}: done in {run.seconds:.0f} s", flush=True)
-                run.stop()
+                print(f"  {run.job.name}: done in {run.seconds:.0f} s", flush=True)
+                yield run.job, run.folder, run.collect(began_empty)
                 active.remove(run)
-    finally:
-        for run in active:
-            run.stop()
-    order = list(notebooks)
-    results.notebooks = {name: results.notebooks[name] for name in order}
-    results.claims.sort(key=lambda claim: order.index(claim["notebook"]))
-    results.write(folder)
-    return results
+                unfinished.remove(run.job)
 
 
-def _check_replaceable(out: Path) -> None:
-    """A run replaces three folders whole, so none of them may hold anything else's files."""
+def _add(new: Results, files: Path, folder: Path) -> None:
+    """Put one notebook's ``files`` among the results in ``folder``, in place of its old ones."""
+    (name,) = new.notebooks
+    (Results.read(folder) | new).write(files)
+    for path in replace_files(files, folder, files_of(folder, name)):
+        print(f"  {path} is not part of this run, and was left in place.", flush=True)
+
+
+def _check_before_the_work(notebooks: Plan, out: Path, publish: bool, book: bool) -> None:
+    """Refuse now what would otherwise be refused after hours, as far as it can be foreseen."""
     if (out / "results").resolve() == sources.PUBLISHED.resolve():
         raise InputError("That --out would overwrite the published run: use --publish for that.")
-    for name, marker in (("results", "run.json"), ("failed", "run.json"), ("html", ".buildinfo")):
-        folder = out / name
-        if folder.exists() and any(folder.iterdir()) and not (folder / marker).exists():
-            raise InputError(f"{folder} holds files of another kind: choose another --out.")
+    out.mkdir(parents=True, exist_ok=True)
+    sure = ["run.json", "claims.json", *(f"{name}.ipynb" for name in notebooks)]
+    likely = [path.name for name in notebooks for path in files_of(sources.PUBLISHED, name)]
+    check_replaceable(out / "results", sure + likely)
+    Results.read(out / "results")
+    if publish:
+        check_replaceable(sources.PUBLISHED, sure + likely)
+    if book:
+        check_replaceable(out / "html", ["index.html", ".buildinfo"])

@@ -1,16 +1,18 @@
 """A folder of results: executed notebooks, their CSV and PNG files, claims.json and run.json."""
 
 import json
-import shutil
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from aelib import sources
 from aelib.errors import InputError
 from aelib.storage import write_text
 
 FORMAT = 1
+SNAPSHOT = "snapshot.json"
+#: The files that describe all the notebooks of a folder.
+INDEXES = ("claims.json", "run.json", SNAPSHOT)
 
 
 @dataclass
@@ -26,48 +28,35 @@ class Results:
         """The results in ``folder``; none, if it holds no run."""
         if not (folder / "run.json").exists():
             return cls("paper")
-        run = read_json(folder / "run.json")
-        return cls(run["profile"], read_json(folder / "claims.json")["claims"], run["notebooks"])
+        run = read_json(folder / "run.json", "profile", "notebooks")
+        claims = read_json(folder / "claims.json", "claims")["claims"]
+        return cls(run["profile"], claims, run["notebooks"])
 
     def write(self, folder: Path) -> None:
         write_json(folder / "claims.json", profile=self.profile, claims=self.claims)
         write_json(folder / "run.json", profile=self.profile, notebooks=self.notebooks)
 
+    def __or__(self, new: "Results") -> "Results":
+        """Both, in the order of the book. A notebook of ``new`` takes its namesake's place."""
+        entries = self.notebooks | new.notebooks
+        names = sources.in_book_order(entries)
+        claims = [c for c in self.claims if c["notebook"] not in new.notebooks] + new.claims
+        claims.sort(key=lambda claim: names.index(claim["notebook"]))
+        return Results(new.profile, claims, {name: entries[name] for name in names})
 
-def read_json(path: Path) -> dict[str, Any]:
+
+def read_json(path: Path, *keys: str) -> dict[str, Any]:
     try:
         content = dict(json.loads(path.read_text(encoding="utf-8")))
     except (TypeError, ValueError):
-        raise InputError(f"{path} is damaged: it is not the JSON that aelib writes.") from None
-    if content.get("format") != FORMAT:
-        raise InputError(f"{path} has format {content.get('format')}; this aelib reads {FORMAT}.")
+        content = {}
+    if content.get("format", FORMAT) != FORMAT:
+        raise InputError(f"{path} has format {content['format']}; this aelib reads {FORMAT}.")
+    if not content.keys() >= {"format", *keys}:
+        raise InputError(f"{path} is not the JSON that aelib writes: move it away.")
     return content
 
 
 def write_json(path: Path, **content: Any) -> None:
     text = json.dumps({"format": FORMAT, **content}, indent=1, ensure_ascii=False, allow_nan=False)
     write_text(path, text + "\n")
-
-
-def files_of(folder: Path, names: Iterable[str]) -> list[Path]:
-    """The files that these notebooks made: ``NAME.*`` and ``NAME-part.*``."""
-    return sorted(path for name in names for path in folder.glob(f"{name}[.-]*"))
-
-
-def replace_folder(new: Path, target: Path) -> None:
-    """Put a copy of ``new`` at ``target``. A failure leaves the old folder as it was."""
-    incoming, outgoing = (target.with_name(f".{target.name}.{end}") for end in ("new", "old"))
-    if outgoing.exists() and not target.exists():  # an earlier swap was killed halfway
-        outgoing.rename(target)
-    for leftover in (incoming, outgoing):
-        shutil.rmtree(leftover, ignore_errors=True)
-    try:
-        shutil.copytree(new, incoming)
-        if target.exists():
-            target.rename(outgoing)
-        incoming.rename(target)
-    finally:
-        if outgoing.exists() and not target.exists():
-            outgoing.rename(target)
-        for leftover in (incoming, outgoing):
-            shutil.rmtree(leftover, ignore_errors=True)

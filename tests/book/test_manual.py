@@ -44,7 +44,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_long_commands_are_valid(monkeypatch):
     planned = []
 
-    def plan_only(profile, only, parameters, out, publish):
+    def plan_only(profile, only, parameters, *_):
         planned.append(reproduce.plan(profile, only, parameters))
 
     monkeypatch.setattr(reproduce, "reproduce", plan_only)

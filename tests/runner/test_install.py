@@ -17,7 +17,7 @@ def run(*command, cwd):
 
 def assert_reproduces(prefix, folder):
     output = run(prefix / "bin/aelib", "reproduce", "--only", "fig2c_good_set", cwd=folder)
-    assert "good-set" in output
+    assert "fig2c_good_set: done" in output
     assert (folder / "_build/quick/html/your_run/fig2c_good_set.html").exists()
     run(prefix / "bin/aelib", "notebooks", "copies", cwd=folder)
     assert len(list((folder / "copies").iterdir())) == len(sources.notebook_names())

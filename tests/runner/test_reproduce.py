@@ -1,16 +1,20 @@
 """The runner, on a project of two tiny notebooks."""
 
 import json
+import os
 import shutil
+import sys
+import time
 
 import nbformat
+import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from aelib import InputError, sources
-from aelib.runner import freshness, reproduce
+from aelib.runner import freshness, guard, reproduce
 from aelib.runner.cli import main
-from aelib.runner.results import Results, replace_folder
+from aelib.runner.results import Results
 from aelib.runner.site.pages import compose
 
 BODY = """
@@ -21,15 +25,18 @@ folder = pathlib.Path(output_dir)
 case = dict(name="a", paper=None, mean=VALUE, sd=None, n=1, holds=True)
 claim = dict(id="NAME", verdict="holds", notebook="NAME", cases=[case])
 profile = "quick" if workers else "paper"
+claim["verdict"] = "not comparable" if workers else "holds"
 record = dict(profile=profile, parameters={}, data={}, cache={}, claims=[claim])
+record["landmarks"] = [dict(quantity="NAME's value", paper=3, got=VALUE)]
 _ = (folder / "NAME.json").write_text(json.dumps(record))
 """
 
 
-def write_notebook(name, value, prose="Prose"):
+def write_notebook(name, value, prose="Prose", tags=(), also=""):
     parameters = new_code_cell('workers: int = 0\noutput_dir: str = ""')
     parameters.metadata.tags = ["parameters"]
-    body = new_code_cell(BODY.replace("NAME", name).replace("VALUE", value))
+    body = new_code_cell(BODY.replace("NAME", name).replace("VALUE", value) + also)
+    body.metadata.tags = list(tags)
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     notebook = new_notebook(cells=[new_markdown_cell(prose), parameters, body])
     notebook.metadata.kernelspec = kernel
@@ -44,7 +51,7 @@ def enter(root, patch):
     patch.setattr(sources, "ROOT", root)
     patch.setattr(sources, "NOTEBOOKS", root / "notebooks")
     patch.setattr(sources, "PUBLISHED", root / "book" / "results")
-    patch.setattr(reproduce, "build_book", lambda html, **_: None)
+    patch.setattr(reproduce, "build_book", lambda html, **_: html.mkdir(exist_ok=True))
     patch.chdir(root)
 
 
@@ -77,21 +84,94 @@ def test_a_published_notebook_has_no_log_line_and_no_local_path(published_once):
 
 def test_publishing_one_notebook_keeps_the_other(project, capsys):
     write_notebook("two", "5")
-    before = contents(sources.PUBLISHED)
-    assert main(["reproduce", "--profile", "paper", "--publish", "--only", "two"]) == 0
+    before, entry = contents(sources.PUBLISHED), Results.read(sources.PUBLISHED).notebooks["one"]
+    command = "reproduce --profile paper --publish --only two --no-book --out new"
+    assert main(command.split()) == 0
+    assert Results.read(sources.PUBLISHED).notebooks["one"] == entry
+    assert [path.name for path in (project / "new").iterdir()] == ["results"]
     assert "0 of 1 comparable claims replicated" in capsys.readouterr().out
     assert contents(sources.PUBLISHED)["one.ipynb"] == before["one.ipynb"]
     assert [c["cases"][0]["mean"] for c in Results.read(sources.PUBLISHED).claims] == [1, 5]
     assert freshness.read_snapshot() == {"one": {"one: value": 1}, "two": {"two: value": 5}}
 
 
-def test_a_failed_notebook_is_named_and_publishes_nothing(project, capsys):
+def test_a_failed_notebook_is_named_and_what_had_finished_is_published(project, capsys):
     write_notebook("one", "7")
     write_notebook("two", "1/0")
-    before = contents(sources.PUBLISHED), contents(project / "_build/paper/results")
+    before = contents(sources.PUBLISHED)
+    (project / "_build/paper/failed").mkdir()
+    (project / "_build/paper/failed/two.ipynb").write_text("half debugged")
     assert main(["reproduce", "--profile", "paper", "--publish"]) == 1
-    assert "two failed: ZeroDivisionError: division by zero" in capsys.readouterr().err
-    assert (contents(sources.PUBLISHED), contents(project / "_build/paper/results")) == before
+    error = capsys.readouterr().err
+    assert "two failed: ZeroDivisionError: division by zero" in error and "--only two\n" in error
+    assert [c["cases"][0]["mean"] for c in Results.read(sources.PUBLISHED).claims] == [7, 2]
+    assert contents(sources.PUBLISHED)["two.ipynb"] == before["two.ipynb"]
+    failed = contents(project / "_build/paper/failed")
+    assert failed["two.ipynb"] == b"half debugged" and b"ZeroDivision" in failed["two-2.ipynb"]
+
+
+def test_a_second_run_keeps_the_first_and_ends_with_its_landmarks(project, capsys):
+    results = project / "_build/quick/results"
+    (results / "two-notes.csv").write_text("mine")
+    before = contents(results)
+    write_notebook("two", "2.5")
+    assert main(["reproduce", "--only", "two"]) == 0
+    changed = {name for name, content in before.items() if contents(results)[name] != content}
+    assert changed == {"two.ipynb", "two.csv", "claims.json", "run.json", ".aelib.json"}
+    assert list(Results.read(results).notebooks) == ["one", "two"]
+    output = capsys.readouterr().out
+    assert "not comparable" not in output
+    assert output.endswith("Quantity      Paper says   You got\ntwo's value   3            2.5\n")
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "mine/results/run.json",
+        "mine/results/claims.json",
+        "mine/results/one.csv",
+        "mine/html/.buildinfo",
+        "_build/quick/results/one.ipynb",
+        "_build/quick/results/run.json",
+    ],
+)
+def test_a_file_in_the_way_is_named_before_any_work(project, capsys, path):
+    (project / path).parent.mkdir(parents=True, exist_ok=True)
+    (project / path).write_text('{"lr": 0.1}')
+    assert main(["reproduce", "--out", str((project / path).parents[1])]) == 1
+    output, error = capsys.readouterr()
+    assert path in error and not output
+    assert (project / path).read_text() == '{"lr": 0.1}'
+
+
+@pytest.mark.parametrize("ending", ["terminate", "kill"])
+def test_no_kernel_or_worker_outlives_the_command(project, ending):
+    worker = "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(99)'])"
+    write_notebook("one", "1", also=f"import subprocess\nw = {worker}\nopen('up', 'w')\nw.wait()")
+    script = (
+        "from pathlib import Path; from aelib import sources; from aelib.runner.cli import main\n"
+        "sources.NOTEBOOKS = Path('notebooks'); main(['reproduce', '--only', 'one'])"
+    )
+    run = psutil.Popen([sys.executable, "-c", script], env=os.environ | {"TMPDIR": str(project)})
+    while not (project / "up").exists():
+        assert run.poll() is None
+        time.sleep(0.1)
+    family = run.children(recursive=True)
+    getattr(run, ending)()
+    run.wait()
+    for _ in range(200):
+        if not (left := list(filter(guard.alive, family))):
+            break
+        time.sleep(0.1)
+    assert len(family) >= 3 and not left
+
+
+def test_a_page_names_its_run_and_leaves_the_experiment_open(project):
+    write_notebook("one", "1", tags=["experiment"])
+    cells = nbformat.reads(compose(project, sources.PUBLISHED / "one.ipynb"), 4).cells
+    assert ["hide-input" in cell.metadata.tags for cell in cells[1:3]] == [True, False]
+    date = Results.read(sources.PUBLISHED).notebooks["one"]["date"]
+    assert f"the `paper` run of {date}, at commit" in cells[-1].source
 
 
 @pytest.mark.parametrize(
@@ -102,11 +182,9 @@ def test_a_failed_notebook_is_named_and_publishes_nothing(project, capsys):
         (["--only", "tow"], "did you mean 'two'"),
         (["-p", "worker", "1"], "did you mean 'workers'"),
         (["--out", "book"], "overwrite the published run"),
-        (["--out", "mine"], "files of another kind"),
     ],
 )
 def test_refusals(project, capsys, arguments, cause):
-    (project / "mine/results/thesis").mkdir(parents=True)
     assert main(["reproduce", *arguments]) == 1
     assert cause in capsys.readouterr().err
 
@@ -131,16 +209,6 @@ def test_notebooks_are_copied_but_never_over_a_readers_edits(project):
     (project / "copies/one.ipynb").write_text("mine")
     assert main(["notebooks", "copies"]) == 1
     assert (project / "copies/one.ipynb").read_text() == "mine"
-
-
-def test_a_failed_copy_keeps_the_old_folder(project):
-    before = contents(sources.PUBLISHED)
-    (project / "new").mkdir()
-    (project / "new/broken").symlink_to("nowhere")
-    with pytest.raises(shutil.Error):
-        replace_folder(project / "new", sources.PUBLISHED)
-    assert contents(sources.PUBLISHED) == before
-    assert [path.name for path in sources.PUBLISHED.parent.iterdir()] == ["results"]
 
 
 def test_a_later_format_is_refused(project):

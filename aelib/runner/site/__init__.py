@@ -17,6 +17,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_role("verdict", roles.Verdict())
     app.add_directive("verdict-summary", tables.VerdictSummary)
     app.add_directive("verdict-table", tables.VerdictTable)
+    app.add_directive("rerun-landmarks", tables.RerunLandmarks)
     app.add_directive("rerun-claims", tables.RerunClaims)
     app.add_directive("run-table", tables.RunTable)
     app.connect("source-read", _compose_results_page)
@@ -38,7 +39,7 @@ def _describe_figures(app: Sphinx, doctree: nodes.document) -> None:
     path = Path(app.env.doc2path(app.env.docname))
     if path.suffix == ".ipynb":
         for image, alt in zip(doctree.findall(nodes.image), alt_texts(path), strict=False):
-            image["alt"] = alt
+            image["alt"] = alt or image.get("alt", "")
 
 
 def _keep_trailing_underscores(*event: Any) -> None:

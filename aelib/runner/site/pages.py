@@ -9,8 +9,9 @@ from typing import Any
 import nbformat
 from nbformat.v4 import new_markdown_cell
 
-from aelib.chapter.text import counted
-from aelib.runner.results import Results, files_of
+from aelib.chapter.text import counted, plain
+from aelib.runner.ownership import files_of
+from aelib.runner.results import Results
 from aelib.sources import read_notebook
 
 
@@ -25,13 +26,8 @@ def compose(root: Path, path: Path) -> str:
         if discussion.exists():
             notebook.cells.append(new_markdown_cell(discussion.read_text(encoding="utf-8")))
     for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
-        tags = cell.metadata.get("tags", [])
-        what = "parameters" if "parameters" in tags else "changed parameters" if tags else "code"
-        cell.metadata["tags"] = [*tags, "hide-input"]
-        cell.metadata["mystnb"] = {
-            "code_prompt_show": f"Show {what}",
-            "code_prompt_hide": f"Hide {what}",
-        }
+        if "experiment" not in cell.metadata.get("tags", []):
+            _fold(cell)
         for output in cell.outputs:
             if output.get("metadata", {}).get("aelib") == "caption":
                 text = output.data["text/markdown"]
@@ -42,11 +38,13 @@ def compose(root: Path, path: Path) -> str:
 
 
 def with_current_prose(executed: list[Any], current: list[Any]) -> list[Any]:
-    """The executed code cells among the source notebook's Markdown: prose needs no rerun."""
+    """The executed code with the source notebook's Markdown and tags: those need no rerun."""
     code = [cell for cell in executed if cell.cell_type == "code"]
     if len(code) != sum(cell.cell_type == "code" for cell in current):
         return executed
-    return [code.pop(0) if cell.cell_type == "code" else cell for cell in current]
+    for cell in (cell for cell in current if cell.cell_type == "code"):
+        cell.update({key: value for key, value in code.pop(0).items() if key != "metadata"})
+    return current
 
 
 def alt_texts(path: Path) -> list[str]:
@@ -63,19 +61,43 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.1f} min"
 
 
+def short_commit(entry: Mapping[str, Any]) -> str:
+    commit, _, modified = (entry["commit"] or "unknown").partition("-")
+    return commit[:7] + " with changes" * bool(modified)
+
+
+def machine(entry: Mapping[str, Any]) -> str:
+    hardware = entry["hardware"]
+    devices = " and ".join(dict.fromkeys([hardware["processor"], hardware["device"]]))
+    return f"{devices}, {counted(hardware['cores'], 'core')}, {hardware['system']}"
+
+
+def _fold(cell: nbformat.NotebookNode) -> None:
+    tags = cell.metadata.get("tags", [])
+    what = "parameters" if "parameters" in tags else "code"
+    what = "changed parameters" if "injected-parameters" in tags else what
+    cell.metadata["tags"] = [*tags, "hide-input"]
+    cell.metadata["mystnb"] = {
+        **cell.metadata.get("mystnb", {}),
+        "code_prompt_show": f"Show {what}",
+        "code_prompt_hide": f"Hide {what}",
+    }
+
+
 def _rerun_section(path: Path, entry: Mapping[str, Any]) -> str:
     name = path.stem
     options = "".join(
         f" \\\n  -p {key} {shlex.quote(value if isinstance(value, str) else json.dumps(value))}"
         for key, value in entry["overrides"].items()
     )
-    files = [file.name for file in files_of(path.parent, [name]) if file.suffix != ".png"]
+    files = [file.name for file in files_of(path.parent, name) if file.suffix != ".png"]
     downloads = " · ".join(f"{{download}}`{file}`" for file in files)
     reused = entry["cache"]["reused"]
     cache = f"reusing {counted(reused, 'cached result')}" if reused else "with nothing cached"
     return (
         f"## Rerun this page\n\n````bash\npapermill notebooks/{name}.ipynb out.ipynb{options}\n````"
-        f"\n\nThis run took {duration(entry['seconds'])} on {entry['hardware']['cores']} cores, "
+        f"\n\nThis page shows the `{entry['profile']}` run of {entry['date']}, at commit "
+        f"{short_commit(entry)}. It took {duration(entry['seconds'])} on {plain(machine(entry))}, "
         f"{cache}. To change a parameter, see {{doc}}`/book/manual/rerun`."
         f"\n\nDownloads: {downloads}"
     )

@@ -1,6 +1,6 @@
 """Directives that tabulate ``claims.json`` and ``run.json``."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from aelib.chapter.text import number, plain
 from aelib.runner import compare
 from aelib.runner.book import RERUN_FOLDER
 from aelib.runner.results import Results
-from aelib.runner.site.pages import duration
+from aelib.runner.site.pages import duration, machine, short_commit
 
 PUBLISHED = "book/results"
 
@@ -68,15 +68,22 @@ class VerdictTable(_FromResults):
         return "\n\n".join(blocks)
 
 
+class RerunLandmarks(_FromResults):
+    """What a rerun got for the numbers that the paper states."""
+
+    def markdown(self) -> str:
+        rows = compare.landmarks(self.results(RERUN_FOLDER))
+        return _table(compare.LANDMARK_HEADINGS, [list(map(plain, row)) for row in rows])
+
+
 class RerunClaims(_FromResults):
     """A rerun's claims beside the published ones."""
 
     def markdown(self) -> str:
         run, published = self.results(RERUN_FOLDER), self.results()
-        if not run.claims:
-            return "These notebooks judge no claim."
+        claims = [c for c in run.claims if run.notebooks[c["notebook"]]["profile"] != "quick"]
         old = {claim["id"]: claim for claim in published.claims}
-        outcomes = [compare.compare(claim, run, published) for claim in run.claims]
+        outcomes = [compare.compare(claim, run, published) for claim in claims]
         rows = [
             [
                 _link(claim["id"], claim, RERUN_FOLDER),
@@ -84,10 +91,10 @@ class RerunClaims(_FromResults):
                 _findings(old[claim["id"]]) if claim["id"] in old else "–",
                 plain(compare.describe(outcome)),
             ]
-            for claim, outcome in zip(run.claims, outcomes, strict=True)
+            for claim, outcome in zip(claims, outcomes, strict=True)
         ]
-        table = _table(["Claim", "Your run", "Published", "Comparison"], rows)
-        return f"{plain(compare.summary(outcomes))}\n\n{table}"
+        summary = plain(compare.summary(outcomes) if run.claims else compare.NO_CLAIM)
+        return f"{summary}\n\n{_table(['Claim', 'Your run', 'Published', 'Comparison'], rows)}"
 
 
 class RunTable(_FromResults):
@@ -104,17 +111,18 @@ class RunTable(_FromResults):
                 duration(entry["seconds"]),
                 f"{entry['peak_memory_gb']:.1f} GB",
                 "cold" if entry["cold_cache"] else "warm",
-                (entry["commit"] or "unknown")[:7] + "+" * ("-" in (entry["commit"] or "")),
+                entry["date"],
+                short_commit(entry),
             ]
             for name, entry in entries.items()
         ]
         machines = dict.fromkeys(
-            "{processor}, {cores} cores, {system}; ".format(**entry["hardware"])
+            f"{machine(entry)}; "
             + ", ".join(f"{name} {version}" for name, version in entry["packages"].items())
             for entry in entries.values()
         )
-        table = _table(["Notebook", "Time", "Memory", "Cache", "Commit"], rows)
-        return "\n\n".join([table, *(f"Run on {plain(machine)}." for machine in machines)])
+        table = _table(["Notebook", "Time", "Memory", "Cache", "Date", "Commit"], rows)
+        return "\n\n".join([table, *(f"Run on {plain(text)}." for text in machines)])
 
 
 def _link(text: str, claim: Mapping[str, Any], folder: str = PUBLISHED) -> str:
@@ -126,6 +134,6 @@ def _findings(claim: Mapping[str, Any]) -> str:
     return "<br>".join([f"**{claim['verdict']}**", *cases])
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     lines = [headings, ["---"] * len(headings), *rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines) if rows else ""
