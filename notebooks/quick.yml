@@ -1,19 +1,27 @@
 # The `quick` profile: the same code on embedded data, with no network. A notebook's own defaults
 # are the `paper` profile.
-fig1_autoencoder: &small_network
+fig1_autoencoder:
+  datasets: [mnist-sample]
+  epochs: 8
+# Six tenths of the sample are 6,000 images: the first point of the paper's Figure 2, in full.
+fig2a_generalization: &first_point
+  datasets: [mnist-sample]
+  fractions: [0.2, 0.4, 0.6]
+  seeds: [0]
+fig2b_l2_error: *first_point
+fig2c_good_set: &brief_convolutions
+  datasets: [mnist-sample]
+  epochs: 2
+  batch_size: 64
+  seeds: [0]
+table1_cluster_margins:
+  <<: *brief_convolutions
+  large_hidden: [192]
+errata_checks:
   datasets: [mnist-sample]
   hidden: [128]
   epochs: 8
   seeds: [0, 1]
-fig2a_generalization: &growing_sample
-  <<: *small_network
-  fractions: [0.1, 0.4, 1.0]
-fig2b_l2_error: *growing_sample
-fig2c_good_set: *small_network
-table1_cluster_margins:
-  <<: *small_network
-  large_hidden: [192]
-errata_checks: *small_network
 kae_kernel_pca:
   datasets: [chembl-sample]
   n_points: 60

@@ -2,6 +2,9 @@
 bound-tracks-error:
   statement: "Figure 2(a): the scaled bound follows the test error."
   criterion: Spearman correlation ≥ 0.9 over the fractions, and a smaller gap at 100% than at 10%.
+l2-tracks-error:
+  statement: "Figure 2(b): √R follows the L₂ error."
+  criterion: Spearman correlation ≥ 0.9 over the fractions.
 l2-worst-case:
   statement: "Figure 2(b): √R is about 3 times μ."
   criterion: The ratio lies in [2, 4] on the full training set.

@@ -14,6 +14,7 @@ from matplotlib.text import Text
 
 from aelib import sources
 from aelib.chapter import claims, style
+from aelib.chapter.figures.as_read import first_images
 from aelib.chapter.parameters import OPERATIONAL, check_parameters, declarations, injected_names
 from aelib.chapter.text import plain, to_csv, to_html
 from aelib.data.dataset import Dataset
@@ -23,6 +24,7 @@ from aelib.jobs import sweep
 from aelib.storage import atomic_path, write_text
 
 RECORD_FORMAT = 1
+_KNOWN_IMAGES = ("MNIST", "MNIST sample", "SVHN")
 
 
 class Chapter:
@@ -41,23 +43,26 @@ class Chapter:
         # A reader's own copy of the notebook may declare other parameters than ours.
         own_cells = [cell for cell in history if "\noutput_dir: str = " in cell]
         declared = _declarations_or(shipped, own_cells)
-        given = {key: namespace[key] for key in [*injected_names(history), *declared]}
-        values = check_parameters(given, declared, rules)
+        injected = injected_names(history)
+        given = {key: namespace[key] for key in [*injected, *declared]}
+        edited = [key for key in given if key in shipped and given[key] != shipped[key].default]
+        values = check_parameters(given, declared, rules, [*injected, *edited])
         self.parameters = SimpleNamespace(**values)
-        self._settings = _without_operational(values)
+        self._settings = _settings_in(values)
+        self._earlier_settings: list[dict[str, Any]] = []
         profiles = {"paper": {}, "quick": sources.quick_overrides(name)} if shipped else {}
         self.profile = next(
             (
                 profile
                 for profile, overrides in profiles.items()
-                if _without_operational(check_parameters(overrides, shipped, rules))
-                == self._settings
+                if _settings_in(check_parameters(overrides, shipped, rules)) == self._settings
             ),
             "custom",
         )
         self._folder = Path(values["output_dir"]).expanduser()
         self._data: dict[str, str] = {}
         self._claims: dict[str, dict[str, Any]] = {}
+        self._landmarks: dict[str, dict[str, Any]] = {}
         self._write_record()
         sweep.use_workers(values.get("workers", 0), values.get("scheduler", ""))
         style.use_style()
@@ -78,6 +83,14 @@ class Chapter:
         for data in loaded:
             (m, n_entries), n_test = data.x_train.shape, len(data.x_test)
             self.record_data(data, f"{m:,} training and {n_test:,} test rows of {n_entries:,}.")
+            if data.image_shape and data.name not in _KNOWN_IMAGES:
+                self.figure(
+                    first_images(data),
+                    f"as_read_{names.index(data.name) + 1}",
+                    caption="The first training images, as they were read. If they lie on their "
+                    "side, set `transpose` in `read_options`.",
+                    alt="A row of training images, above their labels.",
+                )
         return loaded
 
     def record_data(self, data: Any, size: str = "") -> None:
@@ -111,9 +124,11 @@ class Chapter:
             scratch.write_bytes(png)
         display(Image(png, metadata={"alt": alt}))  # IPython 7 has no argument alt
         display(Markdown(caption), metadata={"aelib": "caption"})
+        self._write_record()
 
     def claim(self, claim_id: str, cases: Sequence[claims.Case], *, measure: str) -> None:
         """Judge a claim from its cases. ``measure`` says what their means are."""
+        self._notice_changes()
         claim = claims.judge(
             claim_id, self.name, cases, measure, comparable=self.profile == "paper"
         )
@@ -123,10 +138,24 @@ class Chapter:
         if cases:
             self.table(claims.case_table(claim), caption=f"Criterion: {claim['criterion']}")
 
+    def landmark(self, quantity: str, *, paper: float, got: float) -> None:
+        """Record a value of the paper's that even a quick run can be held against."""
+        self._landmarks[quantity] = {"quantity": quantity, "paper": paper, "got": float(got)}
+        self._write_record()
+
+    def _notice_changes(self) -> None:
+        """A later cell may have edited ``parameters``. Then the run is the reader's own."""
+        now = _settings_in(vars(self.parameters))
+        if now != self._settings:
+            self._earlier_settings.append(self._settings)
+            self._settings, self.profile = now, "custom"
+            self.say("*A parameter has been changed, so from here on this run judges no claim.*")
+
     def _path(self, part: str, extension: str) -> Path:
         return self._folder / f"{self.name}{'-' if part else ''}{part}.{extension}"
 
     def _write_record(self) -> None:
+        self._notice_changes()
         record = {
             "format": RECORD_FORMAT,
             "profile": self.profile,
@@ -134,6 +163,8 @@ class Chapter:
             "data": self._data,
             "cache": dict(sweep.usage),
             "claims": list(self._claims.values()),
+            "landmarks": list(self._landmarks.values()),
+            "earlier_parameters": self._earlier_settings,
         }
         try:
             write_text(self._path("", "json"), json.dumps(record, indent=1, ensure_ascii=False))
@@ -143,13 +174,15 @@ class Chapter:
 
 _PROFILE_MEANING = {
     "paper": "The full experiment, with the notebook's default parameters.",
-    "quick": "A reduced run that only shows the code working; it judges no claim.",
+    "quick": "A reduced run on embedded data; it judges no claim.",
     "custom": "The parameters differ from the defaults, so this run judges no claim.",
 }
 
 
-def _without_operational(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if name not in OPERATIONAL}
+def _settings_in(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of the settings, as the record stores them."""
+    settings = {name: value for name, value in values.items() if name not in OPERATIONAL}
+    return json.loads(json.dumps(settings, default=repr))
 
 
 def _declarations_or(shipped: dict[str, Any], own_cells: list[str]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ papermill passes lists, ``false`` and ``1e-4`` as strings, and only warns of a m
 """
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
@@ -41,7 +41,12 @@ _RULE_OF_TYPE: dict[str, Any] = {
 _RULE_OF_NAME: dict[str, Any] = {
     "datasets": Annotated[list[str], _SOME, AfterValidator(_distinct)],
     "hidden": list[Count],
+    "architecture": Literal["", "dense", "mnist-conv", "mnist-conv-large", "svhn-conv"],
     "code_activation": Literal["relu", "linear"],
+    "pixels": Literal["rounded", "grey"],
+    "budget": Literal["epochs", "steps"],
+    "schedule": Literal["constant", "cosine"],
+    "conventions": Literal["code", "text"],
     "fractions": Annotated[
         list[Annotated[Positive, Field(le=1)]], _SOME, AfterValidator(_distinct)
     ],
@@ -54,6 +59,8 @@ _RULE_OF_NAME: dict[str, Any] = {
 }
 #: These change where a run happens, not what it finds.
 OPERATIONAL = ("workers", "scheduler", "output_dir")
+_OF_LAYERS = ("architecture", "hidden", "code_dim", "use_bias", "activation", "code_activation")
+_OF_TRAINING = ("loss", "optimizer", "schedule", "learning_rate", "budget")
 
 
 class Declaration(NamedTuple):
@@ -84,9 +91,15 @@ def injected_names(cells: list[str]) -> list[str]:
 
 
 def check_parameters(
-    values: Mapping[str, Any], declared: Mapping[str, Declaration], rules: Mapping[str, Any]
+    values: Mapping[str, Any],
+    declared: Mapping[str, Declaration],
+    rules: Mapping[str, Any],
+    chosen: Collection[str] | None = None,
 ) -> dict[str, Any]:
-    """``values`` over the defaults, each of its declared type. The first fault raises."""
+    """``values`` over the defaults, each of its declared type. The first fault raises.
+
+    ``chosen`` names the values that the reader has set, if that is not all of them.
+    """
     for name in values:
         if name not in declared:
             raise InputError(f"There is no parameter {name!r}: {suggestion(name, declared)}")
@@ -95,10 +108,38 @@ def check_parameters(
         # A count whose default is 0 uses it to mean "choose for me".
         usual = Index if (type_name, default) == ("int", 0) else _RULE_OF_TYPE.get(type_name, Any)
         rule = rules.get(name) or _RULE_OF_NAME.get(name) or usual
-        checked[name] = _convert(name, values.get(name, default), type_name, rule)
+        value = values.get(name, default)
+        unset = default is None and str(value) in ("None", "null")
+        checked[name] = None if unset else _convert(name, value, type_name, rule)
     if {"gamma1", "gamma2"} <= checked.keys():
         check_margins(checked["gamma1"], checked["gamma2"])
+    if {"architecture", "pixels", "model", "retrain"} <= checked.keys():
+        _reconcile(checked, values if chosen is None else chosen)
     return checked
+
+
+def _reconcile(values: dict[str, Any], chosen: Collection[str]) -> None:
+    """Let ``hidden`` and ``binarize`` set what they imply, and refuse any contradiction."""
+
+    def refuse(cause: str, names: Collection[str], allowed: tuple[Any, ...] = ()) -> None:
+        for name in (name for name in names if name in chosen):
+            if values[name] not in (None, *allowed):
+                raise InputError(
+                    f"Two parameters contradict each other: {cause}, but {name} is "
+                    f"{values[name]!r}. Leave out one of them."
+                )
+
+    if values["model"]:
+        refuse("the file in model brings its own layers", _OF_LAYERS)
+        if not values["retrain"]:
+            refuse("unless retrain is true, model is measured as it is", _OF_TRAINING)
+    if values["hidden"] is not None:
+        refuse("hidden selects a dense network", ["architecture"], ("", "dense"))
+        values["architecture"] = "dense"
+    if values.get("binarize") is not None:
+        pixels = "rounded" if values["binarize"] else "grey"
+        refuse(f"binarize asks for {pixels} pixels", ["pixels"], (pixels,))
+        values["pixels"] = pixels
 
 
 def _convert(name: str, given: Any, type_name: str, rule: Any) -> Any:

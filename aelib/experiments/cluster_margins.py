@@ -10,7 +10,6 @@ from aelib.experiments.epstein_meir import Run
 from aelib.jobs.sweep import sweep
 from aelib.theory.clusters import bound_improvement, cluster_margin, pairwise_lipschitz
 from aelib.theory.losses import l2_errors
-from aelib.theory.network import Network
 
 #: Table 1 as printed, by data set and code size.
 PRINTED = pd.DataFrame(
@@ -23,24 +22,34 @@ PRINTED = pd.DataFrame(
 ).assign(ratio=lambda table: table["eta_code"] * table["lipschitz"] / table["eta"])
 
 
-def margin_table(runs: Sequence[Run], sample_size: int) -> pd.DataFrame:
-    """One row per run: η, η′ and C on the first ``sample_size`` test rows, and the paper's values.
+def with_printed(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of η, η′ and C, with the paper's values and with ``ratio``.
 
-    ``ratio`` is η′·C / η, which a uniform rescaling of the code leaves unchanged.
+    That is η′·C / η, which a uniform rescaling of the code leaves unchanged.
     """
-    jobs = [
-        {"network": run.network, "x": run.data.x_test, "y": run.data.y_test, "size": sample_size}
-        for run in runs
-    ]
-    table = pd.concat(sweep(_margins, jobs, description="Measuring"), ignore_index=True)
-    table.insert(0, "dataset", [run.data.name for run in runs])
-    table.insert(1, "seed", [run.fit.seed for run in runs])
-    table["improvement"] = [
-        bound_improvement(run.fit.m, run.fit.x.shape[1], run.network.code_dim) for run in runs
-    ]
-    table["ratio"] = table["eta_code"] * table["lipschitz"] / table["eta"]
-    table["slack"] = table["eta"] - 2 * table["mu"]
+    table = table.assign(ratio=table["eta_code"] * table["lipschitz"] / table["eta"])
     return table.merge(PRINTED, "left", on=["dataset", "code_dim"], suffixes=("", "_paper"))
+
+
+def margin_table(runs: Sequence[Run], sample_size: int) -> pd.DataFrame:
+    """Table 1 as release 0.1.0 read it, which copies of its notebook call: η′ over all pairs."""
+    rows = []
+    for run in runs:
+        x, y = run.data.x_test, np.asarray(run.data.y_test)[:sample_size]
+        codes, x_hat = run.network.encode(x[:sample_size]), run.network.reconstruct(x)
+        eta, mu = cluster_margin(x[:sample_size], y).distance, l2_errors(x, x_hat).mean()
+        row = {
+            "input_dim": x.shape[1],
+            "code_dim": codes.shape[1],
+            "eta": eta,
+            "eta_code": cluster_margin(codes, y).distance,
+            "lipschitz": pairwise_lipschitz(codes, x_hat[:sample_size], y),
+            "mu": mu,
+            "improvement": bound_improvement(run.fit.m, x.shape[1], codes.shape[1]),
+            "slack": eta - 2 * mu,
+        }
+        rows.append({"dataset": run.data.name, "seed": run.fit.seed, **row})
+    return with_printed(pd.DataFrame(rows))
 
 
 def margin_by_sample_size(datasets: Sequence[Dataset]) -> pd.DataFrame:
@@ -55,20 +64,6 @@ def margin_by_sample_size(datasets: Sequence[Dataset]) -> pd.DataFrame:
                 jobs.append({"x": x, "y": y, "size": n})
     margins = pd.concat(sweep(_input_margin, jobs, description="Margins"), ignore_index=True)
     return pd.DataFrame(labels).join(margins)
-
-
-def _margins(network: Network, x: np.ndarray, y: np.ndarray, size: int) -> pd.DataFrame:
-    codes = network.encode(x)
-    x_hat = network.decode(codes)
-    row = {
-        "input_dim": x.shape[1],
-        "code_dim": network.code_dim,
-        "eta": cluster_margin(x[:size], y[:size]).distance,
-        "eta_code": cluster_margin(codes[:size], y[:size]).distance,
-        "lipschitz": pairwise_lipschitz(codes[:size], x_hat[:size], y[:size]),
-        "mu": l2_errors(x, x_hat).mean(),
-    }
-    return pd.DataFrame([row])
 
 
 def _input_margin(x: np.ndarray, y: np.ndarray, size: int) -> pd.DataFrame:

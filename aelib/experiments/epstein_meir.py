@@ -1,8 +1,11 @@
-"""The measurements behind Figure 2 of Epstein & Meir."""
+"""Figure 2's measurements on networks of the paper's class, and the baselines of any network.
+
+The book's Figure 2 shows its formulas in the notebooks. Copies of release 0.1.0's call these.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -20,6 +23,17 @@ from aelib.theory.losses import (
     symmetric_error_estimate,
 )
 from aelib.theory.network import Network
+
+
+class Measurable(Protocol):
+    """A run of either kind: its ``network`` has ``encode``, ``reconstruct`` and ``code_dim``."""
+
+    @property
+    def data(self) -> Dataset: ...
+    @property
+    def network(self) -> Any: ...
+    @property
+    def labels(self) -> dict[str, Any]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,18 +88,42 @@ def generalization_table(
     runs: Sequence[Run], gamma1: float, gamma2: float, delta: float
 ) -> pd.DataFrame:
     """Figure 2(a), one row per run: both losses, and Eq. 18 with and without its norm term."""
-    settings = {"gamma1": gamma1, "gamma2": gamma2, "delta": delta}
-    jobs = [
-        _test_job(run) | settings | {"x": run.fit.x, "m": run.fit.m, "seed": run.fit.seed}
-        for run in runs
-    ]
-    return _labelled(runs, sweep(_generalization, jobs, description="Measuring"))
+    rows = []
+    for run in runs:
+        network, fit, x_test = run.network, run.fit, run.data.x_test
+        x_train, x_hat = nested_subset(fit.x, fit.m, fit.seed), network.reconstruct(x_test)
+        train_loss = margin_loss(x_train, network.reconstruct(x_train), gamma2).mean()
+        radius = cube_radius(x_test.shape[1], network.shift)
+        bound = norm_bound(network.weights, radius, fit.m, gamma1, gamma2, delta)
+        row = {
+            "train_loss_gamma2": train_loss,
+            "test_loss": margin_loss(x_test, x_hat, gamma1).mean(),
+            "test_loss_gamma2": margin_loss(x_test, x_hat, gamma2).mean(),
+            "scaled_root": bound.scaled_root,
+            "scaled_bound": train_loss + bound.scaled_root,
+            "root": bound.root,
+            "spectral_product": bound.spectral_product,
+        }
+        rows.append(run.labels | row)
+    return pd.DataFrame(rows)
 
 
-def l2_table(runs: Sequence[Run], gamma1: float) -> pd.DataFrame:
+def l2_table(runs: Sequence[Measurable], gamma1: float) -> pd.DataFrame:
     """Figure 2(b), one row per run: μ on the test set, and what the margin loss says of it."""
-    jobs = [_test_job(run) | {"gamma": gamma1} for run in runs]
-    return _labelled(runs, sweep(_l2, jobs, description="Measuring"))
+    rows = []
+    for run in runs:
+        x, x_hat = run.data.x_test, run.network.reconstruct(run.data.x_test)
+        loss, errors = margin_loss(x, x_hat, gamma1).mean(), l2_errors(x, x_hat)
+        row = {
+            "live_units": live_units(run.network.encode(x)),
+            "test_loss": loss,
+            "mu": errors.mean(),
+            "rms_error": np.sqrt(np.square(errors).mean()),
+            "worst_case": float(mean_error_bound(loss, gamma1, x.shape[1])),
+            "symmetric": float(symmetric_error_estimate(loss, gamma1, x.shape[1])),
+        }
+        rows.append(run.labels | row)
+    return pd.DataFrame(rows)
 
 
 def good_set_table(runs: Sequence[Run], points: int = 41) -> pd.DataFrame:
@@ -101,79 +139,32 @@ def good_set_table(runs: Sequence[Run], points: int = 41) -> pd.DataFrame:
             "eq25": np.maximum(0, 1 - good_set.outside_good_set_bound(mu, ratios * mu)),
             "markov": 1 - good_set.outside_good_set_markov(mu, ratios * mu),
         }
-        tables.append(pd.DataFrame(shares))
-    return _labelled(runs, tables)
+        tables.append(pd.DataFrame(run.labels | shares))
+    return pd.concat(tables, ignore_index=True)
 
 
-def baseline_table(runs: Sequence[Run], gamma: float) -> pd.DataFrame:
+def live_units(codes: np.ndarray) -> int:
+    """How many units of the code some example activates."""
+    return int((codes != 0).any(axis=0).sum())
+
+
+def baseline_table(runs: Sequence[Measurable], gamma: float) -> pd.DataFrame:
     """Test errors of each architecture at its largest fraction, of PCA, and of the best constant.
 
     A broken training run shows here, before it can pass as a finding.
     """
-    largest = max(run.fit.fraction for run in runs)
-    runs = [run for run in runs if run.fit.fraction == largest]
+    largest = max(run.labels["fraction"] for run in runs)
+    runs = [run for run in runs if run.labels["fraction"] == largest]
     networks = l2_table(runs, gamma).assign(code_dim=[run.network.code_dim for run in runs])
-    means = networks.groupby(["dataset", "code_dim"], sort=False, as_index=False).mean()
+    groups = networks.groupby(["dataset", "code_dim"], sort=False, as_index=False)
+    means = groups[["live_units", "mu", "test_loss"]].mean()
     data = {run.data.name: run.data for run in runs}
     jobs = [
         {"x": data[name].x_train, "x_test": data[name].x_test, "size": size, "gamma": gamma}
         for name, size in zip(means["dataset"], means["code_dim"], strict=True)
     ]
     rivals = pd.concat(sweep(_baselines, jobs, description="Baselines"), ignore_index=True)
-    return means[["dataset", "code_dim", "live_units", "mu", "test_loss"]].join(rivals)
-
-
-def _test_job(run: Run) -> dict[str, Any]:
-    return {"network": run.network, "x_test": run.data.x_test}
-
-
-def _labelled(runs: Sequence[Run], tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    rows = [
-        pd.DataFrame(run.labels, index=table.index).join(table)
-        for run, table in zip(runs, tables, strict=True)
-    ]
-    return pd.concat(rows, ignore_index=True)
-
-
-def _generalization(
-    network: Network,
-    x: np.ndarray,
-    m: int,
-    seed: int,
-    x_test: np.ndarray,
-    gamma1: float,
-    gamma2: float,
-    delta: float,
-) -> pd.DataFrame:
-    x_train, x_hat = nested_subset(x, m, seed), network.reconstruct(x_test)
-    train_loss = margin_loss(x_train, network.reconstruct(x_train), gamma2).mean()
-    radius = cube_radius(x.shape[1], network.shift)
-    bound = norm_bound(network.weights, radius, m, gamma1, gamma2, delta)
-    row = {
-        "train_loss_gamma2": train_loss,
-        "test_loss": margin_loss(x_test, x_hat, gamma1).mean(),
-        "test_loss_gamma2": margin_loss(x_test, x_hat, gamma2).mean(),
-        "scaled_root": bound.scaled_root,
-        "scaled_bound": train_loss + bound.scaled_root,
-        "root": bound.root,
-        "spectral_product": bound.spectral_product,
-    }
-    return pd.DataFrame([row])
-
-
-def _l2(network: Network, x_test: np.ndarray, gamma: float) -> pd.DataFrame:
-    codes = network.encode(x_test)
-    x_hat = network.decode(codes)
-    loss, errors = margin_loss(x_test, x_hat, gamma).mean(), l2_errors(x_test, x_hat)
-    row = {
-        "live_units": int((codes != 0).any(axis=0).sum()),
-        "test_loss": loss,
-        "mu": errors.mean(),
-        "rms_error": np.sqrt(np.square(errors).mean()),
-        "worst_case": float(mean_error_bound(loss, gamma, x_test.shape[1])),
-        "symmetric": float(symmetric_error_estimate(loss, gamma, x_test.shape[1])),
-    }
-    return pd.DataFrame([row])
+    return means.join(rivals)
 
 
 def _baselines(x: np.ndarray, x_test: np.ndarray, size: int, gamma: float) -> pd.DataFrame:

@@ -37,11 +37,11 @@ def cluster_margin(x: ArrayLike, y: ArrayLike) -> ClusterMargin:
     sketch = _sketch(x, centre)
     best, pair = math.inf, (0, 0)
     for rows, columns in _blocks_across_classes(classes):
-        near = _squared_distance_floor(sketch[rows], sketch[columns]) < best
+        near = _squared_distances(sketch[rows], sketch[columns], -_SLACK) < best
         if not near.any():
             continue
         rows, columns = rows[near.any(axis=1)], columns[near.any(axis=0)]
-        floor = _squared_distance_floor(x[rows] - centre, x[columns] - centre)
+        floor = _squared_distances(x[rows] - centre, x[columns] - centre, -_SLACK)
         for i in np.argsort(floor.min(axis=1)):
             candidates = columns[floor[i] < best]
             if not len(candidates) or best == 0:
@@ -63,13 +63,17 @@ def pairwise_lipschitz(z: ArrayLike, decoded: ArrayLike, y: ArrayLike | None = N
     if len(z) != len(decoded):
         raise InputError(f"There are {len(z)} codes but {len(decoded)} decoded rows.")
     classes = np.arange(len(z)) if y is None else _class_numbers(y, len(z))
-    largest = 0.0
-    for start in range(0, len(z), 128):
-        rows, later = slice(start, start + 128), slice(start, None)
+    largest, centred = 0.0, decoded - decoded.mean(axis=0, dtype=np.float64)
+    for start in range(0, len(z), 256):
+        rows, later = slice(start, start + 256), slice(start, None)
         apart = cdist(z[rows], z[later])
         counted = (apart > 0) & (classes[rows, None] != classes[later])
-        ratios = cdist(decoded[rows], decoded[later])[counted] / apart[counted]
-        largest = max(largest, float(ratios.max(initial=0)))
+        # Inner products only rule pairs out. The rest are measured by their differences.
+        ceiling = _squared_distances(centred[rows], centred[later], _SLACK)
+        for i, row in enumerate(decoded[rows]):
+            near = counted[i] & (ceiling[i] > (largest * apart[i]) ** 2)
+            ratios = cdist([row], decoded[later][near])[0] / apart[i, near]
+            largest = max(largest, float(ratios.max(initial=0)))
     return largest
 
 
@@ -119,8 +123,9 @@ def _sketch(x: np.ndarray, centre: np.ndarray) -> np.ndarray:
     return np.concatenate([(block - centre) @ directions for block in blocks])
 
 
-def _squared_distance_floor(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    floor = (-2 * a) @ b.T
-    floor += (1 - _SLACK) * np.square(a).sum(axis=1)[:, None]
-    floor += (1 - _SLACK) * np.square(b).sum(axis=1)
-    return floor
+def _squared_distances(a: np.ndarray, b: np.ndarray, slack: float) -> np.ndarray:
+    """By inner products. A negative ``slack`` makes them a floor, and a positive one a ceiling."""
+    squared = (-2 * a) @ b.T
+    squared += (1 + slack) * np.square(a).sum(axis=1)[:, None]
+    squared += (1 + slack) * np.square(b).sum(axis=1)
+    return squared

@@ -5,13 +5,20 @@ from collections.abc import Mapping
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from aelib.chapter import style
 from aelib.chapter.page import Chapter
 from aelib.chapter.text import plain
 
 _DASHES = ["-", "--", ":", "-."]
+_TABLE_1 = {
+    "eta": "η",
+    "eta_code": "η′",
+    "lipschitz": "C (estimate)",
+    "ratio": "η′·C / η",
+    "improvement": "Improvement",
+}
 
 
 def curves(
@@ -48,7 +55,39 @@ def curves(
         if x == "fraction":
             axes.xaxis.set_major_formatter(PercentFormatter(1))
     if len(series) > 1:
-        style.shared_legend(figure)
+        style.shared_legend(figure, columns=4)
+    return figure
+
+
+def unscaled_root(table: pd.DataFrame) -> Figure:
+    """The root of Eq. 18 on a logarithmic axis, above the largest loss that there is."""
+    labels = {"xlabel": "Share of training set", "ylabel": "Root of Eq. 18"}
+    figure = curves(table, "fraction", {"root": "Root"}, **labels, log=True)
+    for axes in figure.axes:
+        axes.axhline(1, color=style.BLACK, linestyle=":")
+        axes.text(0.04, 2, "largest possible loss", transform=axes.get_yaxis_transform(), size=10)
+    return figure
+
+
+def margins_by_epoch(table: pd.DataFrame) -> Figure:
+    """Table 1's measurements as training goes on, beside the values that it prints."""
+    figure, panels = style.panels(4, height=3.1, columns=2)
+    shown = {"rms_error": "Root-mean-square error", **_TABLE_1}
+    for axes, column in zip(panels, ["rms_error", "eta_code", "lipschitz", "ratio"], strict=True):
+        for i, ((title, code), rows) in enumerate(table.groupby(["title", "code_dim"], sort=False)):
+            look = {"color": style.PALETTE[i], "marker": style.MARKERS[i], "ax": axes}
+            label = f"{title}, code {code}"
+            sns.lineplot(rows, x="epoch", y=column, errorbar=("pi", 100), label=label, **look)
+            for printed in rows.get(f"{column}_paper", pd.Series()).dropna().unique():
+                axes.axhline(printed, color=style.PALETTE[i], linestyle=":")
+        axes.set(xlabel="Epoch", ylabel=shown[column])
+        if column in ("eta_code", "lipschitz"):
+            axes.set_yscale("log")
+            axes.yaxis.set_major_formatter("{x:g}")
+        else:
+            axes.set_ylim(bottom=0)
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    style.shared_legend(figure)
     return figure
 
 
@@ -74,16 +113,16 @@ def show_baselines(chapter: Chapter, table: pd.DataFrame) -> None:
         "dataset": "Data",
         "code_dim": "Code size",
         "live_units": "Live units",
-        "mu": "μ, network",
-        "pca_mu": "μ, PCA",
-        "constant_mu": "μ, constant",
+        "mu": "Error, network",
+        "pca_mu": "Error, PCA",
+        "constant_mu": "Error, constant",
         "test_loss": "Loss, network",
         "pca_loss": "Loss, PCA",
         "constant_loss": "Loss, constant",
     }
     chapter.table(
         table[list(headings)].round(3).round({"live_units": 1}).rename(columns=headings),
-        caption="A check on training: the mean L₂ error μ and the γ₁-margin loss on the test set, "
+        caption="A check on training: the mean L₂ error and the γ₁-margin loss on the test set, "
         "for the networks (mean over seeds), PCA with a code of the same size, and the best "
         "constant output. A code unit is live if some test image activates it.",
     )
@@ -96,21 +135,14 @@ def show_baselines(chapter: Chapter, table: pd.DataFrame) -> None:
 
 def beside_printed(table: pd.DataFrame) -> pd.DataFrame:
     """Table 1 for readers: each row as "mean ± sd" over seeds, above the paper's own."""
-    headings = {
-        "eta": "η",
-        "eta_code": "η′",
-        "lipschitz": "C (estimate)",
-        "ratio": "η′·C / η",
-        "improvement": "Improvement",
-    }
 
     def summary(values: pd.Series) -> str:
         return f"{values.mean():.2f}" + (f" ± {values.std():.2f}" if values.nunique() > 1 else "")
 
-    lines = []
-    for (name, size, code), rows in table.groupby(["dataset", "input_dim", "code_dim"], sort=False):
+    lines, names = [], table.get("title", table["dataset"])
+    for (name, size, code), rows in table.groupby([names, "input_dim", "code_dim"], sort=False):
         for source, suffix in (("ours", ""), ("paper", "_paper")):
             if rows[f"eta{suffix}"].notna().all():
-                cells = {text: summary(rows[column + suffix]) for column, text in headings.items()}
+                cells = {text: summary(rows[column + suffix]) for column, text in _TABLE_1.items()}
                 lines.append({"Network": f"{name}, {size} → {code}", "Source": source, **cells})
     return pd.DataFrame(lines)

@@ -1,0 +1,51 @@
+"""The networks of a figure in words: their layers, and how they are compiled and fitted."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from types import SimpleNamespace
+
+import keras
+
+from aelib.chapter.page import Chapter
+from aelib.chapter.text import counted, plain
+from aelib.experiments.protocol import Protocol, Run
+
+_SHOWN = ("units", "filters", "kernel_size", "pool_size", "target_shape", "offset", "activation")
+
+
+def show_networks(chapter: Chapter, protocol: Protocol, runs: Sequence[Run]) -> None:
+    """Describe each distinct network once, from the Keras model itself."""
+    if protocol.model:
+        path = Path(protocol.model).expanduser()
+        checksum = hashlib.sha256(path.read_bytes()).hexdigest()
+        use = "trained from fresh weights" if protocol.trains else "measured as it is"
+        notes = [f"A model of your own, {use}."]
+        chapter.record_data(SimpleNamespace(name=path.name, checksum=checksum, notes=notes))
+    for run in {(run.data.name, run.model.count_params()): run for run in runs}.values():
+        model, recipe = run.model, run.job.recipe
+        lines = [
+            f"**{plain(run.title)}**, {run.labels['pixels']} pixels: "
+            f"{plain(run.labels['architecture'])}, with {model.count_params():,} parameters.\n"
+        ]
+        halves = [model] if protocol.model else model.layers
+        lines += [f"- {plain(half.name)}: {' → '.join(_layers(half))}" for half in halves]
+        if protocol.trains:
+            length = counted(recipe.epochs, "epoch")
+            length = f"the steps of {length} of the whole set" if recipe.steps else length
+            lines.append(
+                f"- fitted with `{recipe.loss}` and `{recipe.optimizer}` at a {recipe.schedule} "
+                f"rate of {recipe.learning_rate:g}, for {length}, in batches of {recipe.batch_size}"
+            )
+        chapter.say("\n".join(lines))
+
+
+def _layers(model: keras.Model) -> Iterator[str]:
+    for layer in model.layers:
+        if isinstance(layer, keras.Model):
+            yield from _layers(layer)
+        elif not isinstance(layer, keras.layers.InputLayer):
+            config = layer.get_config()
+            shown = [repr(config[name]) for name in _SHOWN if name in config]
+            shown += ["use_bias=False"] * (config.get("use_bias") is False)
+            yield f"`{type(layer).__name__}({', '.join(shown)})`"

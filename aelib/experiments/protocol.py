@@ -1,0 +1,184 @@
+"""Which networks Epstein & Meir's figures train, on what, and for how long."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import keras
+import numpy as np
+
+from aelib.data.dataset import Dataset
+from aelib.errors import InputError
+from aelib.experiments.networks import nested_subset
+from aelib.inspection.on_rows import OnRows
+from aelib.inspection.saved_model import load_saved_model
+from aelib.jobs.fits import Job
+from aelib.models.networks import ORIGINAL, Architecture, build_autoencoder
+from aelib.models.recipe import Recipe
+from aelib.models.training import check_names
+
+#: The authors' epochs and batch size, and the earlier epochs that Table 1 measures as well.
+_TRAINING = {"svhn-conv": (100, 64, (1, 2, 3, 4, 5, 6, 7, 8, 10, 20, 50))}
+_USUAL_TRAINING = (20, 256, (1, 2, 5, 10))
+_COSTLY = ("mnist-conv-large", "svhn-conv")
+_CONV = ("mnist-conv", *_COSTLY)
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One network of a figure. ``job`` says how it is trained."""
+
+    data: Dataset
+    job: Job
+    labels: dict[str, Any]  #: what tells it from the other runs, as columns of a table
+    planned_epochs: int  #: more than the job's if the run is cut short
+
+    @property
+    def model(self) -> keras.Model:
+        return self.job.model
+
+    @property
+    def x_train(self) -> np.ndarray:
+        return self.job.x if self.job.rows is None else self.job.x[self.job.rows]
+
+    @cached_property
+    def network(self) -> OnRows:
+        return OnRows(self.model, self.data.x_test)
+
+    @property
+    def title(self) -> str:
+        """The data's name, which says so if the run is cut short."""
+        done, planned = self.job.recipe.epochs, self.planned_epochs
+        return self.data.name + f" (reduced: {done} of {planned} epochs)" * (done < planned)
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """The notebook parameters of these names. The defaults are the authors' for Figure 2(a)."""
+
+    architecture: str = "dense"
+    hidden: Sequence[int] | None = None
+    code_dim: int = 0
+    use_bias: bool = True
+    activation: str = "relu"
+    code_activation: str = "relu"
+    model: str = ""
+    retrain: bool = True
+    pixels: str = "rounded"
+    loss: str = "binary_crossentropy"
+    optimizer: str = "adam"
+    learning_rate: float = 1e-3
+    schedule: str = "constant"
+    budget: str = "epochs"
+    epochs: int = 0
+    batch_size: int = 0
+    svhn_epochs: int = 100
+    seeds: Sequence[int] = (0,)
+    costly_seeds: int = 1
+    conventions: str = "code"
+
+    @classmethod
+    def of(cls, parameters: Any) -> Self:
+        names = {each.name for each in fields(cls)}
+        return cls(**{name: value for name, value in vars(parameters).items() if name in names})
+
+    @property
+    def trains(self) -> bool:
+        """Whether there is training to do, and not just a file's model to measure."""
+        return self.retrain or not self.model
+
+    def plan(self, datasets: Sequence[Dataset], fractions: Sequence[float] = (1.0,)) -> list[Run]:
+        """An untrained network for every data set, share of its training set, and seed."""
+        if self.pixels == "rounded":
+            datasets = [replace(data.binarized(), name=data.name) for data in datasets]
+        return [run for data in datasets for run in self._runs(data, fractions)]
+
+    def plan_grey_svhn(self, datasets: Sequence[Dataset], fractions: Sequence[float]) -> list[Run]:
+        """The first seed again without rounding, which is a guess of ours for SVHN alone."""
+        svhn = [data for data in datasets if data.name == "SVHN" and self.pixels == "rounded"]
+        grey = replace(self, pixels="grey", seeds=self.seeds[:1])
+        return grey.plan([replace(data, name="SVHN, grey") for data in svhn], fractions)
+
+    def plan_larger(self, data: Dataset, hidden: Sequence[int] | None, code_dim: int) -> list[Run]:
+        """Table 1's second network: the authors' large one beside their small one, else dense."""
+        if self.model or not code_dim:
+            return []
+        if hidden is None and self.architecture_for(data) == "mnist-conv":
+            return replace(self, architecture="mnist-conv-large", code_dim=code_dim).plan([data])
+        hidden = [512] if hidden is None else hidden
+        return replace(self, architecture="dense", hidden=hidden, code_dim=code_dim).plan([data])
+
+    def plan_dense(self, data: Dataset) -> list[Run]:
+        """The other candidate for Table 1's first row, where that is ``mnist-conv``."""
+        is_open = self.architecture_for(data) == "mnist-conv"
+        return replace(self, architecture="dense").plan([data]) if is_open else []
+
+    def jobs(self, runs: Sequence[Run]) -> list[Job]:
+        return [run.job for run in runs] if self.trains else []
+
+    def architecture_for(self, data: Dataset) -> str:
+        """Unless one is chosen, the authors' convolutional network where they have one."""
+        theirs = {"MNIST": "mnist-conv", "MNIST sample": "mnist-conv", "SVHN": "svhn-conv"}
+        chosen = Path(self.model).name or self.architecture
+        return chosen or theirs.get(data.name, "dense")
+
+    def _runs(self, data: Dataset, fractions: Sequence[float]) -> Iterator[Run]:
+        name, n = self.architecture_for(data), len(data.x_train)
+        planned, batch_size, keep = _TRAINING.get(name, _USUAL_TRAINING)
+        epochs = self.epochs or (self.svhn_epochs if name == "svhn-conv" else planned)
+        recipe = self._recipe(epochs, batch_size, n)
+        seeds = self.seeds[: self.costly_seeds] if name in _COSTLY else self.seeds
+        if not self.trains:
+            seeds, fractions = seeds[:1], [1.0]
+        for fraction in sorted(fractions):
+            m = max(1, round(fraction * n))
+            for seed in seeds:
+                # The authors draw each subset and its network afresh. One seed nests the subsets.
+                mixed = int(np.random.SeedSequence([seed, m]).generate_state(1)[0])
+                draw = mixed if self.conventions == "code" and m < n else seed
+                rows = nested_subset(np.arange(n), m, draw) if m < n else None
+                model = self._model(name, data, recipe, draw)
+                job = Job(model, data.x_train, recipe, draw, rows, keep if name in _CONV else ())
+                labels = {"dataset": data.name, "fraction": fraction, "m": m, "seed": seed}
+                labels |= {"architecture": name, "pixels": self.pixels}
+                yield Run(data, job, labels, planned if name == "svhn-conv" else epochs)
+
+    def _recipe(self, epochs: int, batch_size: int, n: int) -> Recipe:
+        shared = ("use_bias", "activation", "code_activation", "loss", "optimizer", "schedule")
+        recipe = Recipe(
+            epochs=epochs,
+            batch_size=self.batch_size or batch_size,
+            learning_rate=self.learning_rate,
+            **{name: getattr(self, name) for name in shared},
+        )
+        check_names(recipe)
+        return replace(recipe, steps=recipe.total_steps(n)) if self.budget == "steps" else recipe
+
+    def _model(self, name: str, data: Dataset, recipe: Recipe, seed: int) -> keras.Model:
+        if self.model:
+            model = load_saved_model(self.model)
+            return _with_fresh_weights(model, seed) if self.retrain else model
+        layers, size = ORIGINAL[name], data.x_train.shape[1]
+        if layers.convolutions and size != layers.n_entries:
+            raise InputError(
+                f"{name} takes images of {layers.n_entries:,} pixels, but those of {data.name} "
+                f"have {size:,}: choose another architecture."
+            )
+        if self.hidden is not None:
+            layers = Architecture(tuple(self.hidden), 0, tuple(self.hidden)[::-1])
+        papers = 50 if data.name.startswith("SVHN") or name in _COSTLY else 30
+        layers = replace(layers, code_dim=self.code_dim or papers, n_entries=size)
+        return build_autoencoder(layers, seed, **recipe.layer_options(data.x_train))
+
+
+def _with_fresh_weights(model: keras.Model, seed: int) -> keras.Model:
+    """The same layers before training. One that does not learn, such as a scaling, is kept."""
+
+    def fresh(layer: keras.Layer) -> keras.Layer:
+        learns_nothing = layer.weights and not layer.trainable_weights
+        return layer if learns_nothing else type(layer).from_config(layer.get_config())
+
+    keras.utils.set_random_seed(seed)
+    return keras.models.clone_model(model, clone_function=fresh, recursive=True)
