@@ -41,7 +41,7 @@ def _loose(code: Any, seen: set[Any]) -> list[Any]:
             _loose(method, seen) for method in vars(code).values() if inspect.isfunction(method)
         ]
     try:
-        found: list[Any] = [_digest(ast.parse(textwrap.dedent(inspect.getsource(code))))]
+        found: list[Any] = [_digest(_unannotated(textwrap.dedent(inspect.getsource(code))))]
     except (OSError, SyntaxError):  # typed at a prompt, or a lambda within a longer line
         found = [[part.co_code.hex(), part.co_names, _constants(part)] for part in _parts(code)]
     steps = [step for part in _parts(code) for step in dis.get_instructions(part)]
@@ -57,6 +57,16 @@ def _loose(code: Any, seen: set[Any]) -> list[Any]:
         elif home == "__main__" and (inspect.isfunction(value) or inspect.isclass(value)):
             found.append(_loose(value, seen))
     return found
+
+
+def _unannotated(source: str) -> ast.AST:
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.arg):
+            node.annotation = None
+        elif isinstance(node, ast.FunctionDef):
+            node.returns = None
+    return tree
 
 
 def _parts(function: Any) -> Iterator[CodeType]:
