@@ -23,13 +23,18 @@ def fingerprints(smiles: Iterable[str], kind: str = "path", n_bits: int = 2048) 
     """One row of 0s and 1s for each molecule, (n, n_bits).
 
     ``"path"`` hashes the unbranched paths of up to 7 bonds, one bit each. ``"morgan"`` hashes each
-    atom's neighbourhoods of radius up to 2.
+    atom's neighbourhoods of radius up to 2. A molecule without bonds has no paths, and gets the
+    Morgan bits of its atoms under both.
     """
     if kind not in ("path", "morgan"):
         raise InputError(f"The fingerprint must be 'path' or 'morgan', not {kind!r}.")
     if n_bits < 1:
         raise InputError(f"A fingerprint needs at least one bit, not {n_bits}.")
-    rows = [_packed_bits(text, kind, n_bits) for text in smiles]
+    rows = []
+    for text in smiles:
+        if not isinstance(text, str):
+            raise InputError(f"Each molecule must be one SMILES string, not {text!r}.")
+        rows.append(_packed_bits(text, kind, n_bits))
     return np.unpackbits(np.array(rows, dtype=np.uint8), axis=1, count=n_bits)
 
 
@@ -38,6 +43,7 @@ def _packed_bits(smiles: str, kind: str, n_bits: int) -> np.ndarray:
     molecule = parse_smiles(smiles)
     if molecule is None:
         raise InputError(f"RDKit cannot read {smiles!r} as SMILES.")
+    kind = kind if molecule.GetNumBonds() else "morgan"
     return np.packbits(_generator(kind, n_bits).GetFingerprintAsNumPy(molecule))
 
 

@@ -16,9 +16,10 @@ from aelib.models.semi_supervised.decision_sets import (
     OUTSIDE,
     DecisionSets,
     SetwiseLearner,
-    density_neighbours,
     fit_supervised,
+    sets_of,
 )
+from aelib.models.semi_supervised.neighbours import density_neighbours
 from aelib.models.semi_supervised.poisson import GRAPH_NEIGHBOURS, PoissonGraph, vote
 from aelib.theory.network import Network
 
@@ -74,25 +75,27 @@ Problem = tuple[Targets, Sequence[Representation]]
 
 def accuracies(problems: Sequence[Problem], per_class: Sequence[int], draws: int) -> pd.DataFrame:
     """Test accuracy by data set, representation, learner, labels per class and draw."""
-    jobs = [
-        {"targets": targets, "space": space, "per_class": count, "draws": range(draws)}
-        for targets, spaces in problems
-        for space in spaces
-        for count in per_class
-    ]
-    return pd.concat(sweep(_score, jobs, description="Labelling"), ignore_index=True)
+    settings = [{"per_class": count, "draws": range(draws)} for count in per_class]
+    return _in_every_space(_score, problems, settings, "Labelling")
 
 
 def uniform_accuracies(problems: Sequence[Problem], per_class: int, draws: int) -> pd.DataFrame:
     """The same on autoencoder codes, with as many labels drawn without regard to class."""
-    settings = {"per_class": per_class, "draws": range(draws), "balanced": False}
+    codes = [(targets, [s for s in spaces if s.name == CODES]) for targets, spaces in problems]
+    setting = {"per_class": per_class, "draws": range(draws), "balanced": False}
+    return _in_every_space(_score, codes, [setting], "Uniform labels")
+
+
+def _in_every_space(
+    task: Any, problems: Sequence[Problem], settings: list[dict[str, Any]], description: str
+) -> pd.DataFrame:
     jobs = [
-        {"targets": targets, "space": space, **settings}
+        {"targets": targets, "space": space, **setting}
         for targets, spaces in problems
         for space in spaces
-        if space.name == CODES
+        for setting in settings
     ]
-    return pd.concat(sweep(_score, jobs, description="Uniform labels"), ignore_index=True)
+    return pd.concat(sweep(task, jobs, description=description), ignore_index=True)
 
 
 def _score(
@@ -104,10 +107,7 @@ def _score(
 ) -> pd.DataFrame:
     """The estimators' own steps, with the graph and the sets shared between the draws."""
     graph = PoissonGraph(space.own.nearest(GRAPH_NEIGHBOURS))
-    k = density_neighbours(len(space.train))
-    sets = DecisionSets.find(space.own.nearest(k))
-    train_sets = sets.locate_training(space.own.nearest(k))
-    test_sets = sets.locate(space.new.nearest(k))
+    train_sets, test_sets = sets_of(space.own, space.new)
     records = []
     for draw in draws:
         rows = targets.draw(per_class, draw, balanced)
@@ -186,12 +186,7 @@ def set_structure(problems: Sequence[Problem], n_sets: int) -> pd.DataFrame:
     ``n_sets`` best sets get right, if each is given its commonest label. It would be near 1 at some
     radius if the classes were that many separated clusters. ``recall`` is the representation's.
     """
-    jobs = [
-        {"targets": targets, "space": space, "n_sets": n_sets}
-        for targets, spaces in problems
-        for space in spaces
-    ]
-    return pd.concat(sweep(_structure, jobs, description="Sets"), ignore_index=True)
+    return _in_every_space(_structure, problems, [{"n_sets": n_sets}], "Sets")
 
 
 def _structure(targets: Targets, space: Representation, n_sets: int) -> pd.DataFrame:

@@ -13,14 +13,8 @@ from aelib.errors import InputError
 from aelib.experiments.networks import Fit, train_networks
 from aelib.jobs.sweep import sweep
 from aelib.models.recipe import Recipe
-from aelib.models.semi_supervised.decision_sets import (
-    OUTSIDE,
-    DecisionSets,
-    SetwiseLearner,
-    density_neighbours,
-)
-from aelib.models.semi_supervised.neighbours import exact_neighbours
-from aelib.models.semi_supervised.validation import neighbour_count
+from aelib.models.semi_supervised.decision_sets import OUTSIDE, SetwiseLearner, sets_of
+from aelib.models.semi_supervised.neighbours import density_neighbours, exact_neighbours
 from aelib.theory.network import Network
 
 SUPERVISED, CLAIRVOYANT = "supervised", "clairvoyant"
@@ -109,13 +103,10 @@ def _learners(
     yield SUPERVISED, x, x_test, np.full(len(x), OUTSIDE), np.full(len(x_test), OUTSIDE)
     yield CLAIRVOYANT, x, x_test, loops.cluster_of(x), loops.cluster_of(x_test)
     pca = PCA(min(network.code_dim, len(x)), svd_solver="covariance_eigh").fit(x)
-    k = neighbour_count(density_neighbours(len(x)), len(x))
     encoders = {ON_INPUTS: np.asarray, ON_CODES: network.encode, ON_PCA: pca.transform}
     for learner, encode in encoders.items():
         z, z_test = encode(x), encode(x_test)
-        own, new = exact_neighbours(z, z_test, k)
-        sets = DecisionSets.find(own)
-        yield learner, z, z_test, sets.locate_training(own), sets.locate(new)
+        yield learner, z, z_test, *sets_of(*exact_neighbours(z, z_test, density_neighbours(len(x))))
 
 
 def example_sets(setting: Setting, recipe: Recipe, seed: int) -> pd.DataFrame:

@@ -1,8 +1,8 @@
 """The spaces in which images are labelled, each with its neighbour lists, found once."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -11,15 +11,15 @@ from aelib.data.dataset import Dataset
 from aelib.errors import InputError
 from aelib.jobs.sweep import sweep
 from aelib.models.kernel import KernelAutoencoder
-from aelib.models.semi_supervised.decision_sets import density_neighbours
 from aelib.models.semi_supervised.neighbours import (
     Neighbours,
+    density_neighbours,
     exact_neighbours,
+    number_rows,
     recall,
     shortlisted_neighbours,
 )
 from aelib.models.semi_supervised.poisson import GRAPH_NEIGHBOURS
-from aelib.models.semi_supervised.validation import neighbour_count
 from aelib.theory.network import Network
 
 PIXELS, PRINCIPAL, CODES, KERNEL_CODES = "pixels", "PCA", "autoencoder", "kernel autoencoder"
@@ -65,34 +65,31 @@ class Representation:
 
 
 def _list_length(m: int) -> int:
-    return neighbour_count(max(density_neighbours(m), GRAPH_NEIGHBOURS), m)
+    return max(density_neighbours(m), GRAPH_NEIGHBOURS)
 
 
 def represent(
     data: Sequence[Dataset], networks: Sequence[Network], kernel: KernelBudget, seed: int
 ) -> list[list[Representation]]:
     """For each data set: its pixels, and codes from PCA, its network and a kernel autoencoder."""
-
-    def job(name: str, d: Dataset, network: Network) -> dict[str, Any]:
-        settings: dict[str, dict[str, Any]] = {
+    jobs = []
+    for d, network in zip(data, networks, strict=True):
+        if (distinct := number_rows(d.x_train).max() + 1) < 0.9 * len(d.x_train):
+            warnings.warn(
+                f"Only {distinct:,} of the {len(d.x_train):,} training rows of {d.name} differ, "
+                "and copies crowd out true neighbours: remove them.",
+                stacklevel=2,
+            )
+        encoders: dict[str, dict] = {
             PIXELS: {},
             PRINCIPAL: {"code_dim": network.code_dim},
             CODES: {"network": network},
             KERNEL_CODES: {"code_dim": network.code_dim, "kernel": kernel, "seed": seed},
         }
-        return {"name": name, "x": d.x_train, "x_test": d.x_test, **settings[name]}
-
-    # The pixels take longest, so they start first.
-    names = (PIXELS, PRINCIPAL, CODES, KERNEL_CODES)
-    jobs = [job(name, d, net) for name in names for d, net in zip(data, networks, strict=True)]
-    entries = sweep(_represent, jobs, description="Neighbours")
-    return [
-        [
-            _unpack(name, d, entry)
-            for name, entry in zip(names, entries[i :: len(data)], strict=True)
-        ]
-        for i, d in enumerate(data)
-    ]
+        rows = {"x": d.x_train, "x_test": d.x_test}
+        jobs += [{"name": name, **rows, **settings} for name, settings in encoders.items()]
+    entries = iter(sweep(_represent, jobs, description="Neighbours"))
+    return [[_unpack(name, d, next(entries)) for name in encoders] for d in data]
 
 
 def _represent(

@@ -98,3 +98,8 @@ def test_gains_are_paired_by_draw():
 def test_unusable_labels_are_refused(digits, change, cause):
     with pytest.raises(InputError, match=cause):
         Targets.of(replace(digits, **change), 100)
+
+
+def test_many_copies_among_the_training_rows_are_pointed_out(digits):
+    with pytest.warns(UserWarning, match="Only 50 of the 600 training rows"):
+        spaces_of(replace(digits, x_train=np.repeat(digits.x_train[:50], 12, axis=0)))

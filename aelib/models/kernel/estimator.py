@@ -1,16 +1,17 @@
 """What the two estimators share: from settings to an objective, and from its minimum to layers."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from aelib.errors import InputError
-from aelib.models.kernel import checks
+from aelib.models import checks
 from aelib.models.kernel.features import Basis, row_blocks
 from aelib.models.kernel.kernels import Kernel
 from aelib.models.kernel.objective import Objective
@@ -19,6 +20,7 @@ from aelib.models.kernel.solvers import FAR_REACH, NEAR_REACH, algorithm_1, lbfg
 from aelib.models.kernel.start import start
 
 _PATIENCE = 5  # iterations over which the fall of the objective is compared with `tol`
+_FAR = 10  # spreads from the origin, at which the distortion has grown by about a quarter
 
 
 class Layer(NamedTuple):
@@ -43,23 +45,26 @@ class Inputs(NamedTuple):
     target_basis: Basis | None = None
 
 
+@dataclass(repr=False, eq=False)
 class KernelLayers(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A stack of kernel layers. A subclass says how data becomes features and targets."""
 
-    n_components: int
-    code_kernel: Any
-    lambdas: Any
-    encoder_dims: Any
-    decoder_dims: Any
-    operators: Any
-    n_landmarks: int | None
-    init: Any
-    solver: str
-    max_iter: int
-    tol: float
-    step: Any
-    dtype: str
-    random_state: Any
+    n_components: int = 2
+    kernel: Any = "gaussian"
+    _: KW_ONLY
+    code_kernel: Any = "gaussian"
+    lambdas: Any = 1e-4
+    encoder_dims: Any = ()
+    decoder_dims: Any = ()
+    operators: Any = None
+    n_landmarks: int | None = None
+    init: Any = "kpca"
+    solver: str = "lbfgs"
+    max_iter: int = 100
+    tol: float = 1e-4
+    step: Any = 0.1
+    dtype: str = "auto"
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train on ``X``. ``y`` is ignored."""
@@ -98,6 +103,11 @@ class KernelLayers(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         """Return the talk's N_L: the inner products of the last layer's weights, (m, m)."""
         check_is_fitted(self, "layers_")
         return self.layers_[-1].weights @ self.layers_[-1].weights.T
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def _checked(self, X: Any, *, reset: bool) -> Any:
         raise NotImplementedError
@@ -140,10 +150,11 @@ class KernelLayers(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         x = self._checked(X, reset=True)
         last_operator = self._last_operator(last, x, depth)
         n, m = len(x), min(len(x), self.n_landmarks or len(x))
-        checks.check_memory(n, m, depth, self._target_width(x, m) + sum(dims))
+        _check_memory(n, m, depth, self._target_width(x, m) + sum(dims))
         rng = check_random_state(self.random_state)
         landmarks = np.arange(n) if m == n else np.sort(rng.choice(n, m, replace=False))
         inputs = self._inputs(x, landmarks)
+        _warn_if_far(inputs)
         dtype = inputs.targets.dtype if self.dtype == "auto" else self.dtype
         objective = Objective(
             inputs.basis,
@@ -196,6 +207,25 @@ class KernelLayers(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             message = "Algorithm 1 ended above the objective that it began with: lower the step."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return parameters
+
+
+def _check_memory(n: int, n_landmarks: int, n_layers: int, width: int) -> None:
+    tall = 2 * (n_layers - 2) + 1  # the first layer's features; two matrices for each later one
+    needed = 8 * (tall * n * n_landmarks + (4 + n_layers) * n_landmarks**2 + 2 * n * width)
+    advice = f"{'set' if n_landmarks == n else 'lower'} n_landmarks, for the Nyström approximation"
+    checks.check_memory(needed, f"Fitting {n:,} points", advice)
+
+
+def _warn_if_far(inputs: Inputs) -> None:
+    y = inputs.targets
+    offset = np.square(y.mean(axis=0, dtype=float)).sum()
+    variance = np.einsum("ij,ij->", y, y, dtype=float) / len(y) + inputs.unreachable - offset
+    if offset > _FAR**2 * variance:
+        warnings.warn(
+            f"The data lies over {_FAR} times its spread from the origin, and no layer has an "
+            "intercept, so the codes will be poor: centre the data, or its kernel.",
+            stacklevel=4,
+        )
 
 
 def _per_layer(name: str, setting: Any, count: int) -> list[Any]:

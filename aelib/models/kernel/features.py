@@ -9,7 +9,7 @@ from scipy.linalg import lapack, solve_triangular
 from sklearn.utils import gen_batches
 
 from aelib.errors import InputError
-from aelib.models.kernel.checks import check_symmetric
+from aelib.models.checks import check_symmetric
 from aelib.models.kernel.kernels import Kernel
 
 # Added to the diagonal, relative to its largest entry. The last is what "rounding" may amount to.

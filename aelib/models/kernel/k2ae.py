@@ -1,6 +1,6 @@
 """The kernel autoencoder on anything that has a kernel (K²AE)."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,17 +8,19 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from aelib.errors import InputError
-from aelib.models.kernel.checks import check_symmetric, checked_matrix
+from aelib.models.checks import check_symmetric, checked_matrix
 from aelib.models.kernel.estimator import Inputs, KernelLayers
 from aelib.models.kernel.features import feature_space, row_blocks
 from aelib.models.kernel.kernels import Derived, Kernel, Linear
 from aelib.models.kernel.objects import GramRows, Precomputed, as_items, as_kernel
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class K2Autoencoder(KernelLayers):
     """A :class:`KernelAutoencoder` of the feature vectors φ(x), computed from Gram matrices alone.
 
     The data is whatever the kernel takes: vectors, or a list of strings, molecules or graphs.
+    A frame with a single column of such items counts as that column.
 
     :param kernel: The kernel g(x, y) = ⟨φ(x), φ(y)⟩ on the data: a name, a :class:`Kernel`, a
         function of two items, or ``"precomputed"``. In that case ``fit`` takes the Gram matrix,
@@ -31,42 +33,7 @@ class K2Autoencoder(KernelLayers):
     only, and reconstructions lie in the span of their φ; distortions are exact for that decoder.
     """
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        kernel: Any = "gaussian",
-        *,
-        encoder_kernel: Any = "linear",
-        code_kernel: Any = "gaussian",
-        lambdas: Any = 1e-4,
-        encoder_dims: Any = (),
-        decoder_dims: Any = (),
-        operators: Any = None,
-        n_landmarks: int | None = None,
-        init: Any = "kpca",
-        solver: str = "lbfgs",
-        max_iter: int = 100,
-        tol: float = 1e-4,
-        step: Any = 0.1,
-        dtype: str = "auto",
-        random_state: Any = None,
-    ) -> None:
-        self.n_components = n_components
-        self.kernel = kernel
-        self.encoder_kernel = encoder_kernel
-        self.code_kernel = code_kernel
-        self.lambdas = lambdas
-        self.encoder_dims = encoder_dims
-        self.decoder_dims = decoder_dims
-        self.operators = operators
-        self.n_landmarks = n_landmarks
-        self.init = init
-        self.solver = solver
-        self.max_iter = max_iter
-        self.tol = tol
-        self.step = step
-        self.dtype = dtype
-        self.random_state = random_state
+    encoder_kernel: Any = "linear"
 
     def transform(self, X: Any, *, diagonal: Any = None) -> np.ndarray:
         """Encode items as codes, (n, n_components).

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from aelib.models.kernel.checks import checked_matrix, checked_operator
+from aelib.models.checks import checked_matrix, checked_operator
 from aelib.models.kernel.estimator import Inputs, KernelLayers
 from aelib.models.kernel.features import feature_space
 from aelib.models.kernel.objects import as_kernel
@@ -16,7 +16,7 @@ class KernelAutoencoder(KernelLayers):
 
     Layer l gives Z_l = K_l Φ_l A_l, where K_l is the Gram matrix of its inputs. Training minimizes
     ‖X − Z_L‖² / n + Σ λ_l tr(K_l Φ_l A_l Φ_lᵀ). No layer has an intercept, so centre data that
-    lies far from the origin.
+    lies far from the origin; ``fit`` warns of it. Sparse rows are made dense.
 
     :param n_components: Size of the code.
     :param kernel: The first layer's kernel: ``"gaussian"``, ``"linear"``, ``"polynomial"``,
@@ -46,41 +46,6 @@ class KernelAutoencoder(KernelLayers):
     :ivar objective_: The final objective; ``objective_curve_`` has it at each iteration.
     :ivar converged_: Whether training stopped before ``max_iter``, after ``n_iter_`` iterations.
     """
-
-    def __init__(
-        self,
-        n_components: int = 2,
-        kernel: Any = "gaussian",
-        *,
-        code_kernel: Any = "gaussian",
-        lambdas: Any = 1e-4,
-        encoder_dims: Any = (),
-        decoder_dims: Any = (),
-        operators: Any = None,
-        n_landmarks: int | None = None,
-        init: Any = "kpca",
-        solver: str = "lbfgs",
-        max_iter: int = 100,
-        tol: float = 1e-4,
-        step: Any = 0.1,
-        dtype: str = "auto",
-        random_state: Any = None,
-    ) -> None:
-        self.n_components = n_components
-        self.kernel = kernel
-        self.code_kernel = code_kernel
-        self.lambdas = lambdas
-        self.encoder_dims = encoder_dims
-        self.decoder_dims = decoder_dims
-        self.operators = operators
-        self.n_landmarks = n_landmarks
-        self.init = init
-        self.solver = solver
-        self.max_iter = max_iter
-        self.tol = tol
-        self.step = step
-        self.dtype = dtype
-        self.random_state = random_state
 
     def transform(self, X: Any) -> np.ndarray:
         """Encode rows, (n, d), as codes, (n, n_components)."""

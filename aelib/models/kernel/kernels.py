@@ -4,6 +4,7 @@ The polynomial, Gaussian and Tanimoto kernels are functions of an inner product.
 product by default, and any other kernel if it is given as ``base``.
 """
 
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from aelib.errors import InputError
-from aelib.models.kernel.checks import check_count, check_positive
+from aelib.models.checks import check_count, check_positive
 
 # exp(-40) is below the rounding of 1. Smaller values only lead to slow subnormal arithmetic.
 _LOWEST_EXPONENT = -40.0
@@ -30,8 +31,8 @@ class Kernel(BaseEstimator):
         return np.array([self(x[i : i + 1], x[i : i + 1])[0, 0] for i in range(len(x))])
 
     def resolved(self, x: Any) -> Self:
-        """Return the kernel with its settings checked, and those left open taken from ``x``."""
-        return self
+        """Return a copy with its settings checked, and those left open taken from ``x``."""
+        return copy(self)
 
     @property
     def on_vectors(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from aelib.errors import InputError
+from aelib.models.checks import dense
 from aelib.models.kernel.kernels import Gaussian, Kernel, Linear, Polynomial, Tanimoto
 
 _NAMED = {
@@ -43,7 +44,8 @@ class SmilesTanimoto(Kernel):
     def __call__(self, x: Any, y: Any) -> np.ndarray:
         from aelib.data.fingerprints import fingerprints  # only molecules need RDKit
 
-        return Tanimoto()(*(fingerprints(s, self.fingerprint, self.n_bits) for s in (x, y)))
+        bits = (fingerprints(as_items(each), self.fingerprint, self.n_bits) for each in (x, y))
+        return Tanimoto()(*bits)
 
     def diagonal(self, x: Any) -> np.ndarray:
         return np.ones(len(x))
@@ -98,10 +100,12 @@ def as_kernel(choice: Any) -> Kernel:
 
 def as_items(items: Any) -> np.ndarray:
     """Wrap a sequence of anything in an array, which can be indexed by a list of positions."""
-    if hasattr(items, "to_numpy"):
-        items = items.to_numpy()
+    items = items.to_numpy() if hasattr(items, "to_numpy") else dense(items)
     if isinstance(items, str | bytes) or not hasattr(items, "__len__") or len(items) == 0:
         raise InputError("The data must be a list of one or more items.")
     if isinstance(items, np.ndarray):
-        return items
-    return np.fromiter(items, dtype=object, count=len(items))
+        is_column = items.shape[1:] == (1,) and items.dtype.kind in "OSUT"
+        return items[:, 0] if is_column else items
+    # A list of rows holds views of an array that the caller may change later.
+    own = (item.copy() if isinstance(item, np.ndarray) else item for item in items)
+    return np.fromiter(own, dtype=object, count=len(items))

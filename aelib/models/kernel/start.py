@@ -7,7 +7,7 @@ from scipy.linalg import eigh
 from sklearn.utils.extmath import randomized_svd, svd_flip
 
 from aelib.errors import InputError
-from aelib.models.kernel.checks import check_choice, checked_matrix
+from aelib.models.checks import check_choice, checked_matrix
 from aelib.models.kernel.features import feature_space
 from aelib.models.kernel.objective import Objective
 

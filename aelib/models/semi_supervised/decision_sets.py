@@ -1,33 +1,25 @@
 """Learners that fit one supervised learner within each decision set (Epstein & Meir, Sec. 3.2)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from math import ceil, log
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse.csgraph import connected_components
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
-from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import RobustScaler
 
 from aelib.errors import InputError
-from aelib.models.semi_supervised.neighbours import Neighbours
-from aelib.models.semi_supervised.validation import neighbour_count, new_points, training_data
+from aelib.models.semi_supervised.base import SemiSupervised
+from aelib.models.semi_supervised.neighbours import Neighbours, density_neighbours
 
 OUTSIDE = -1
 DENSE_SHARE = 0.95
-
-
-def density_neighbours(n_points: int) -> int:
-    """Return k = ⌈2 ln m⌉, the default number of neighbours that make a point dense.
-
-    The widest gap among m points on a curve is about ln m times the mean gap, and k neighbours
-    reach k/2 mean gaps to either side. A fixed k would therefore cut clusters apart as m grows.
-    """
-    return ceil(2 * log(n_points))
 
 
 @dataclass(frozen=True)
@@ -70,6 +62,13 @@ class DecisionSets:
         return np.where(dense, self.of_dense_point, self.locate(neighbours))
 
 
+def sets_of(own: Neighbours, new: Neighbours) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The sets of training and of new points, as :class:`DecisionSetClassifier` finds them."""
+    own, new = (each.nearest(density_neighbours(len(own.indices))) for each in (own, new))
+    sets = DecisionSets.find(own)
+    return sets.locate_training(own), sets.locate(new)
+
+
 def fit_supervised(estimator: Any, x: NDArray, targets: NDArray) -> Any:
     """Fit a copy of ``estimator``; ``None`` stands for the label of the nearest labelled point."""
     # Many classifiers refuse a single class, which is the usual case within a set.
@@ -101,13 +100,20 @@ class SetwiseLearner:
         return predictions
 
 
-class DecisionSetClassifier(ClassifierMixin, BaseEstimator):
+def _or_nearest_label(estimator: Any) -> Any:
+    # Distances lose their digits far from the origin, so move it to the median.
+    default = make_pipeline(RobustScaler(with_scaling=False), KNeighborsClassifier(1))
+    return default if estimator is None else estimator
+
+
+@dataclass(repr=False, eq=False)
+class DecisionSetClassifier(SemiSupervised):
     """A practical form of the semi-supervised learner of Singh, Nowak and Zhu (2008).
 
     All rows, labelled or not, estimate the decision sets (:class:`DecisionSets`), and a supervised
     learner is fitted within each. A point in a set without labels, or outside every set, is
     classified by the same learner fitted on all the labels. A set whose labels agree predicts that
-    label.
+    label. Copies of a row count as one point.
 
     :param estimator: any scikit-learn classifier; by default the nearest labelled point.
     :param n_neighbors: neighbours within the radius that make a point dense; by default ⌈2 ln m⌉.
@@ -116,41 +122,36 @@ class DecisionSetClassifier(ClassifierMixin, BaseEstimator):
     :ivar sets_: the decision set of each training row, or -1 outside every set.
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_neighbors: int | None = None,
-        dense_share: float = DENSE_SHARE,
-    ) -> None:
-        self.estimator = estimator
-        self.n_neighbors = n_neighbors
-        self.dense_share = dense_share
+    estimator: Any = None
+    _: KW_ONLY
+    n_neighbors: int | None = None
+    dense_share: float = DENSE_SHARE
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit on ``X``, shape (m, N), and ``y``, shape (m,), with -1 for the unlabelled rows."""
-        x, (rows, targets, self.classes_) = training_data(self, X, y)
-        k = density_neighbours(len(x)) if self.n_neighbors is None else self.n_neighbors
-        self._index = NearestNeighbors(n_neighbors=neighbour_count(k, len(x))).fit(x)
+        x, rows, targets = self._training_data(X, y)
+        _, place = self._fit_index(x, self.n_neighbors)
         neighbours = Neighbours(*self._index.kneighbors())
         self._sets = DecisionSets.find(neighbours, self.dense_share)
         self.radius_ = self._sets.radius
-        self.sets_ = self._sets.locate_training(neighbours)
-        self._learner = SetwiseLearner(self.estimator, x[rows], targets, self.sets_[rows])
+        self.sets_ = self._sets.locate_training(neighbours)[place]
+        estimator = _or_nearest_label(self.estimator)
+        self._learner = SetwiseLearner(estimator, x[rows], targets, self.sets_[rows])
         return self
 
     def decision_sets(self, X: ArrayLike) -> NDArray[np.intp]:
         """Return the set of each row of ``X``, or -1 outside every set."""
-        x = new_points(self, X)
-        return self._sets.locate(Neighbours(*self._index.kneighbors(x)))
+        neighbours = self._neighbours(X)
+        return self._sets.locate(neighbours)
 
     def predict(self, X: ArrayLike) -> NDArray:
         """Return a label for each row of ``X``."""
-        x = new_points(self, X)
+        x = self._new_points(X)
         return self.classes_[self._learner.predict(x, self.decision_sets(X))]
 
 
-class ClairvoyantClassifier(ClassifierMixin, BaseEstimator):
+@dataclass(repr=False, eq=False)
+class ClairvoyantClassifier(SemiSupervised):
     """The clairvoyant learner of Definition 2: it is told the decision sets.
 
     In all else it is :class:`DecisionSetClassifier`, so the gap between the two is the price of
@@ -160,21 +161,19 @@ class ClairvoyantClassifier(ClassifierMixin, BaseEstimator):
     :param estimator: any scikit-learn classifier; by default the nearest labelled point.
     """
 
-    def __init__(
-        self, decision_sets: Callable[[NDArray], ArrayLike], estimator: Any = None
-    ) -> None:
-        self.decision_sets = decision_sets
-        self.estimator = estimator
+    decision_sets: Callable[[NDArray], ArrayLike]
+    estimator: Any = None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit on the rows of ``X``, shape (m, N), whose label in ``y`` is not -1."""
-        x, (rows, targets, self.classes_) = training_data(self, X, y)
-        self._learner = SetwiseLearner(self.estimator, x[rows], targets, self._locate(x[rows]))
+        x, rows, targets = self._training_data(X, y)
+        estimator = _or_nearest_label(self.estimator)
+        self._learner = SetwiseLearner(estimator, x[rows], targets, self._locate(x[rows]))
         return self
 
     def predict(self, X: ArrayLike) -> NDArray:
         """Return a label for each row of ``X``."""
-        x = new_points(self, X)
+        x = self._new_points(X)
         return self.classes_[self._learner.predict(x, self._locate(x))]
 
     def _locate(self, x: NDArray) -> NDArray:

@@ -1,5 +1,6 @@
 """Lists of nearest neighbours: all that the semi-supervised learners need of the geometry."""
 
+from math import ceil, log
 from typing import NamedTuple
 
 import numpy as np
@@ -35,9 +36,24 @@ class Neighbours(NamedTuple):
         return matrix
 
 
+def density_neighbours(n_points: int) -> int:
+    """Return k = ⌈2 ln m⌉, the default number of neighbours that make a point dense.
+
+    The widest gap among m points on a curve is about ln m times the mean gap, and k neighbours
+    reach k/2 mean gaps to either side. A fixed k would therefore cut clusters apart as m grows.
+    """
+    return ceil(2 * log(n_points))
+
+
+def number_rows(x: NDArray) -> NDArray[np.intp]:
+    """Number the rows 0, 1, … as they first appear, so that equal ones share a number."""
+    seen: dict[bytes, int] = {}
+    return np.array([seen.setdefault((row + 0).tobytes(), len(seen)) for row in x])  # −0 + 0 is 0
+
+
 def exact_neighbours(x: NDArray, x_new: NDArray, k: int) -> tuple[Neighbours, Neighbours]:
     """Find the neighbours among ``x`` of each row of ``x`` (itself excluded) and of ``x_new``."""
-    index = NearestNeighbors(n_neighbors=k).fit(x)
+    index = NearestNeighbors(n_neighbors=min(k, len(x) - 1)).fit(x)
     return Neighbours(*index.kneighbors()), Neighbours(*index.kneighbors(x_new))
 
 
@@ -49,8 +65,7 @@ def shortlisted_neighbours(x: NDArray, x_new: NDArray, k: int) -> tuple[Neighbou
     :func:`recall` measures how often.
     """
     pca = PCA(min(SHORTLIST_COMPONENTS, *x.shape), svd_solver="covariance_eigh").fit(x)
-    n_candidates = min(SHORTLIST_FACTOR * k, len(x) - 1)
-    own, new = exact_neighbours(pca.transform(x), pca.transform(x_new), n_candidates)
+    own, new = exact_neighbours(pca.transform(x), pca.transform(x_new), SHORTLIST_FACTOR * k)
     return _rank(x, x, own.indices).nearest(k), _rank(x, x_new, new.indices).nearest(k)
 
 

@@ -1,26 +1,27 @@
 """Poisson learning on a nearest-neighbour graph (Calder, Cook, Thorpe and Slepčev, 2020)."""
 
 import warnings
-from typing import Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 from scipy.sparse.linalg import LinearOperator, cg
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import pairwise_distances_argmin
-from sklearn.neighbors import NearestNeighbors
 
+from aelib.models.semi_supervised.base import SemiSupervised
 from aelib.models.semi_supervised.neighbours import Neighbours
-from aelib.models.semi_supervised.validation import neighbour_count, new_points, training_data
 
 GRAPH_NEIGHBOURS = 10
 SHARPNESS = 6.0
 # Only each row's largest score matters, so a loose solve is enough.
 TOLERANCE = 3e-3
 MAX_ITERATIONS = 10_000
+# The trust in a point that no label reaches: just enough to break a tie.
+GUESS = 1e-3
 
 
 def similarities(neighbours: Neighbours) -> NDArray[np.float64]:
@@ -31,11 +32,15 @@ def similarities(neighbours: Neighbours) -> NDArray[np.float64]:
     return np.exp(-SHARPNESS * ratios**2)
 
 
-def vote(neighbours: Neighbours, targets: NDArray, n_classes: int) -> NDArray[np.float64]:
-    """Return each class's share of the similarity to the neighbours, shape (queries, classes)."""
+def vote(neighbours: Neighbours, targets: NDArray, n_classes: int, trust: Any = 1.0) -> NDArray:
+    """Return each class's share of the similarity to the neighbours, shape (queries, classes).
+
+    A point gives the share ``trust`` of its vote to its target, and the rest to all classes alike.
+    """
     weights = similarities(neighbours)
     weights /= weights.sum(axis=1, keepdims=True)
-    return neighbours.matrix(weights, len(targets)) @ np.eye(n_classes)[targets]
+    ballots = trust * np.eye(n_classes)[targets] + (1 - trust) / n_classes
+    return neighbours.matrix(weights, len(targets)) @ ballots
 
 
 class PoissonGraph:
@@ -80,7 +85,8 @@ class PoissonGraph:
         Labelled point j is the source wⱼ (eⱼ - ē), with eⱼ its one-hot label and ē the weighted
         mean over its component. With ``reweight``, wⱼ is one over the number of labels of its class
         in that component, and otherwise 1. A component without labels receives no signal, and its
-        points take the label of the nearest labelled point.
+        points take the label of the nearest labelled point. A point that is in ``rows`` several
+        times takes its commonest label.
         """
         one_hot = np.eye(targets.max() + 1)[targets]
         home = self.component[rows]
@@ -89,46 +95,62 @@ class PoissonGraph:
         weight = 1 / counts[home, targets, None] if reweight else 1.0
         mass = counts[home] > 0 if reweight else counts[home]
         sources = np.zeros((len(x), one_hot.shape[1]))
-        sources[rows] = weight * (one_hot - mass / mass.sum(axis=1, keepdims=True))
+        np.add.at(sources, rows, weight * (one_hot - mass / mass.sum(axis=1, keepdims=True)))
 
         present = counts[self.component] > 0
         result = np.where(present, self.solve(sources), -np.inf).argmax(axis=1)
         stranded = ~present.any(axis=1)
         if stranded.any():
             result[stranded] = targets[pairwise_distances_argmin(x[stranded], x[rows])]
-        result[rows] = targets
+        given = np.zeros_like(sources)
+        np.add.at(given, rows, one_hot)
+        result[rows] = given[rows].argmax(axis=1)
         return result
 
 
-class PoissonClassifier(ClassifierMixin, BaseEstimator):
+@dataclass(repr=False, eq=False)
+class PoissonClassifier(SemiSupervised):
     """Spread a few labels over a nearest-neighbour graph, by Poisson learning.
 
     Each label is a source of its class and a sink of the others (:meth:`PoissonGraph.label`), and
     every training row takes the class of highest potential. A new point is classified by a weighted
-    vote of its nearest training rows. Memory is linear in the number of rows.
+    vote of its nearest training rows. Copies of a row count as one point. Memory is linear in the
+    number of rows.
 
     :param n_neighbors: neighbours per point in the graph and in the vote.
     :param reweight: give each class the same total source, however many labels it has.
     :ivar transduction_: the label given to each training row.
     """
 
-    def __init__(self, n_neighbors: int = GRAPH_NEIGHBOURS, *, reweight: bool = True) -> None:
-        self.n_neighbors = n_neighbors
-        self.reweight = reweight
+    n_neighbors: int = GRAPH_NEIGHBOURS
+    _: KW_ONLY
+    reweight: bool = True
+    _trust = np.ones(1)  # for the pickles of 0.1.0
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit on ``X``, shape (m, N), and ``y``, shape (m,), with -1 for the unlabelled rows."""
-        x, (rows, targets, self.classes_) = training_data(self, X, y)
-        self._index = NearestNeighbors(n_neighbors=neighbour_count(self.n_neighbors, len(x))).fit(x)
+        x, rows, targets = self._training_data(X, y)
+        points, place = self._fit_index(x, self.n_neighbors)
         graph = PoissonGraph(Neighbours(*self._index.kneighbors()))
-        self._targets = graph.label(x, rows, targets, self.reweight)
-        self.transduction_ = self.classes_[self._targets]
+        self._targets = graph.label(points, place[rows], targets, self.reweight)
+        self.transduction_ = self.classes_[self._targets[place]]
+        self.transduction_[rows] = self.classes_[targets]
+        reached = np.isin(graph.component, graph.component[place[rows]])
+        self._trust = np.where(reached, 1.0, GUESS)[:, None]
+        if not reached.all():
+            warnings.warn(
+                f"The graph links {np.sum(~reached[place]):,} of {len(x):,} rows to no label, so "
+                "their classes are guesses: label some of them, or raise n_neighbors.",
+                stacklevel=2,
+            )
         return self
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Return the shares of the vote, shape (rows, classes). They are not calibrated."""
-        x = new_points(self, X)
-        return vote(Neighbours(*self._index.kneighbors(x)), self._targets, len(self.classes_))
+        """Return the shares of the vote, shape (rows, classes). They are not calibrated.
+
+        They are nearly equal in a part of the graph that no label reaches.
+        """
+        return vote(self._neighbours(X), self._targets, len(self.classes_), self._trust)
 
     def predict(self, X: ArrayLike) -> NDArray:
         """Return a label for each row of ``X``."""

@@ -3,10 +3,13 @@
 import pickle
 import subprocess
 import sys
+import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
@@ -17,7 +20,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from aelib.data.fingerprints import fingerprints
 from aelib.errors import InputError
-from aelib.models.kernel import Gaussian, K2Autoencoder, KernelAutoencoder, SmilesTanimoto
+from aelib.models.kernel import Gaussian, K2Autoencoder, KernelAutoencoder, Pairwise, SmilesTanimoto
 
 X, NEW = np.split(np.random.default_rng(0).normal(size=(40, 4)), [30])
 GRAM, CROSS = rbf_kernel(X, gamma=0.2), rbf_kernel(NEW, X, gamma=0.2)
@@ -34,6 +37,7 @@ def expected_failures(estimator):
     return dict.fromkeys(names, INDEFINITE) if estimator.kernel == "precomputed" else {}
 
 
+@pytest.mark.filterwarnings("ignore:The data lies")
 @parametrize_with_checks(
     [
         KernelAutoencoder(max_iter=3),
@@ -112,9 +116,8 @@ def test_graphs_of_different_sizes_go_in_as_they_are():
 
 
 def test_smiles_give_the_same_model_as_their_fingerprints():
-    smiles = ["CCO", "CCCO", "c1ccccc1", "c1ccccc1O", "CC(=O)O", "C", "O"]  # the last two: no paths
+    smiles = ["CCO", "CCCO", "c1ccccc1", "c1ccccc1O", "CC(=O)O", "C", "O"]
     bits = fingerprints(smiles)
-    assert not bits[-1].any()
     from_text = K2Autoencoder(2, SmilesTanimoto(), **SHORT).fit(smiles)
     from_bits = K2Autoencoder(2, "tanimoto", **SHORT).fit(bits)
     np.testing.assert_allclose(from_text.distortion(smiles), from_bits.distortion(bits))
@@ -131,6 +134,7 @@ def test_grid_search():
     assert search.fit(X).best_params_ == {"kernel__gamma": 0.1}
 
 
+@pytest.mark.filterwarnings("ignore:The data lies")
 @pytest.mark.parametrize("estimator", [KernelAutoencoder, K2Autoencoder])
 @pytest.mark.parametrize("kernel", ["linear", "gaussian", "tanimoto"])
 @pytest.mark.parametrize("n_landmarks", [None, 5])
@@ -220,3 +224,64 @@ def test_the_diagonal_is_never_guessed():
 def test_a_problem_too_large_for_memory_points_to_landmarks():
     with pytest.raises(InputError, match="memory.*set n_landmarks"):
         KernelAutoencoder().fit(np.zeros((2_000_000, 1)))
+
+
+@pytest.mark.parametrize("estimator", [KernelAutoencoder, partial(K2Autoencoder, 2, "linear")])
+def test_data_far_from_the_origin_is_pointed_out(estimator):
+    for offset in (50, 1.7e9):
+        with pytest.warns(UserWarning, match="centre the data"):
+            estimator(max_iter=0, lambdas=0.01).fit(X + [offset, 0, 0, 0])
+    with warnings.catch_warnings(action="error"):
+        estimator(max_iter=0).fit(X + 3)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_gaussian_k2ae_ignores_an_offset():
+    near, far = (
+        K2Autoencoder(**SHORT).fit(X + shift).distortion(NEW + shift) for shift in (0, 1e8)
+    )
+    np.testing.assert_allclose(far, near, rtol=1e-4)
+
+
+@pytest.mark.parametrize("estimator", [KernelAutoencoder, K2Autoencoder])
+@pytest.mark.parametrize("kernel", ["tanimoto", np.dot])
+@pytest.mark.parametrize("container", [sparse.csr_array, sparse.coo_matrix])
+def test_sparse_rows_give_what_dense_ones_give(estimator, kernel, container):
+    train, new = (X > 0).astype(int), (NEW > 0).astype(int)
+    dense, model = (estimator(2, kernel, **SHORT).fit(x) for x in (train, container(train)))
+    np.testing.assert_allclose(model.transform(container(new)), dense.transform(new))
+    np.testing.assert_allclose(model.distortion(container(new)), dense.distortion(new))
+
+
+def test_sparse_rows_too_large_to_be_made_dense_are_refused():
+    with pytest.raises(InputError, match="sparse rows dense needs about 80,000.0 GB"):
+        KernelAutoencoder().fit(sparse.coo_array((10**5, 10**8)))
+
+
+@pytest.mark.parametrize("kernel", [SmilesTanimoto(), shared_letters])
+def test_a_frame_of_one_column_is_that_column(kernel):
+    frame = pd.DataFrame({"smiles": ["CCO", "CCN", "CCC", "CCCl", "c1ccccc1", "CC(=O)O"]})
+    model = K2Autoencoder(2, kernel, **SHORT)
+    codes = model.fit_transform(list(frame["smiles"]))
+    np.testing.assert_allclose(model.fit(frame).transform(frame.to_numpy(str)), codes, atol=1e-9)
+
+
+@pytest.mark.parametrize("smiles", [pd.DataFrame({"a": ["C"], "b": ["O"]}), ["C", None], [["C"]]])
+def test_anything_but_one_string_for_each_molecule_is_refused(smiles):
+    with pytest.raises(InputError, match="one SMILES string"):
+        K2Autoencoder(2, SmilesTanimoto()).fit(smiles)
+
+
+@pytest.mark.parametrize("kind", ["path", "morgan"])
+def test_molecules_without_bonds_share_only_their_atoms(kind):
+    smiles = ["O", "C", "[H][H]", "[Fe+2]", "[Fe+3]", "[Na+]", "[Na+].[Cl-]"]
+    expected = np.eye(7)
+    expected[5, 6] = expected[6, 5] = 0.5
+    np.testing.assert_array_equal(SmilesTanimoto(kind)(smiles, smiles), expected)
+
+
+def test_neither_a_list_of_rows_nor_the_kernel_is_shared_with_the_caller():
+    rows, kernel = X.copy(), Pairwise(np.dot)
+    model = K2Autoencoder(2, kernel, **SHORT).fit(list(rows))
+    rows[:], kernel.function = 0, None
+    np.testing.assert_allclose(model.set_params(kernel=np.dot).transform(X), model.codes_)

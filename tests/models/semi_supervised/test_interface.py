@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn import config_context
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -51,7 +52,8 @@ def test_labels_come_back_as_given(learner, container, pair):
 
 
 def test_one_class_is_predicted_everywhere(learner):
-    assert learner.fit(X, labels("cat", -1)).predict(NEW).tolist() == ["cat", "cat"]
+    with pytest.warns(UserWarning, match="leaves the classes"):
+        assert learner.fit(X, labels("cat", -1)).predict(NEW).tolist() == ["cat", "cat"]
 
 
 @pytest.mark.parametrize(
@@ -106,3 +108,53 @@ def test_no_matrix_of_all_pairs_is_formed(learner):
 def test_importing_loads_no_tensorflow():
     code = "import sys, aelib.models.semi_supervised; sys.exit('tensorflow' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("pair", [(0, 1), ("dog", "cat")])
+def test_score_leaves_out_unlabelled_rows(learner, pair):
+    y = labels(*pair)
+    assert learner.fit(X, y).score(X, y) == 1
+    y[1] = pair[1]
+    assert learner.score(X, y) == pytest.approx(2 / 3)
+    assert learner.score(X, y, sample_weight=np.arange(60)) == pytest.approx(59 / 60)
+
+
+@pytest.mark.parametrize("y", [np.repeat([-1, 1], 30), np.repeat([-2, -1, 0, 1], 15)])
+def test_a_class_called_minus_one_is_pointed_out(learner, y):
+    with pytest.warns(UserWarning, match="If -1 is a class"):
+        learner.fit(X, y)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint64, "U1"])
+def test_a_mark_that_the_array_could_not_hold_is_refused(learner, dtype):
+    y = np.array(labels(0, 1)).astype(dtype)
+    with pytest.raises(InputError, match="what -1 becomes"):
+        learner.fit(X, y)
+    with pytest.raises(InputError, match="what -1 becomes"):
+        learner.fit(X, labels(0, 1)).score(X, y)
+
+
+@pytest.mark.parametrize("offset", [0, 1.7e9])
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_neither_an_offset_nor_a_later_change_of_the_rows_matters(learner, offset, container):
+    if isinstance(learner, ClairvoyantClassifier):
+        learner.decision_sets = lambda x: np.zeros(len(x), int)
+    wide = np.pad(X, ((0, 0), (0, 19))) + offset  # wide enough for a search by brute force
+    mine = wide.copy()
+    learner.fit(container(mine), labels(0, 1))
+    mine[:] = wide[::-1]
+    assert learner.predict(container(wide)).tolist() == [0] * 30 + [1] * 30
+
+
+@pytest.mark.parametrize(
+    ("learner", "result"),
+    [(PoissonClassifier(), "transduction_"), (DecisionSetClassifier(), "sets_")],
+)
+def test_copies_of_rows_change_nothing(learner, result):
+    x, y = np.r_[np.linspace(0, 10, 30), np.linspace(11, 51, 30)][:, None], np.array(labels(0, 1))
+    once, predicted = getattr(learner.fit(x, y), result), learner.predict(x + 0.1)
+    rows = np.repeat(np.arange(60), np.random.default_rng(0).integers(1, 30, 60))
+    np.testing.assert_array_equal(getattr(learner.fit(x[rows], y[rows]), result), once[rows])
+    np.testing.assert_array_equal(learner.predict(x + 0.1), predicted)
+    with pytest.raises(InputError, match="copies of one"):
+        learner.fit(np.ones((60, 2)), y)

@@ -50,7 +50,12 @@ def test_each_component_is_solved_apart():
     y[[0, 39, 60]] = 1, 2, 0
     # Two classes share the first line, one has the second, and the third has no label.
     expected = np.repeat([1, 2, 0, 0], [20, 20, 40, 40])
-    assert np.array_equal(PoissonClassifier().fit(x, y).transduction_, expected)
+    with pytest.warns(UserWarning, match="40 of 120 rows to no label"):
+        learner = PoissonClassifier().fit(x, y)
+    assert np.array_equal(learner.transduction_, expected)
+    assert learner.predict([[3.5], [9.5]]).tolist() == [0, 0]
+    shares = learner.predict_proba([[3.5], [9.5]])
+    np.testing.assert_allclose(shares, [[1, 0, 0], [1 / 3] * 3], atol=1e-3)
 
 
 def test_the_loose_tolerance_suffices_across_a_bottleneck():
@@ -81,3 +86,10 @@ def test_an_unfinished_solve_warns(monkeypatch):
     monkeypatch.setattr(poisson, "MAX_ITERATIONS", 1)
     with pytest.warns(ConvergenceWarning):
         PoissonClassifier().fit(X, np.r_[0, 1, np.full(118, -1)])
+
+
+def test_a_point_with_conflicting_labels_takes_the_commonest():
+    x, y = [[0], [0], [0], [0], [1]], [0, 1, 1, -1, 0]
+    learner = PoissonClassifier().fit(x, y)
+    assert learner.transduction_.tolist() == [0, 1, 1, 1, 0]
+    assert learner.predict([[0]]).tolist() == [1]

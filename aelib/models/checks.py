@@ -1,14 +1,17 @@
-"""Checks of settings and data, each of which fails at once and names the cause."""
+"""Checks of an estimator's settings and data, each of which fails at once and names the cause."""
 
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import psutil
+from scipy import sparse
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_array, validate_data
 
 from aelib.errors import InputError
+
+_FLOATS = [np.float64, np.float32]
 
 
 def check_positive(name: str, value: Any, *, or_zero: bool = False) -> None:
@@ -29,9 +32,9 @@ def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
 
 
 def checked_matrix(x: Any, estimator: Any = None, *, reset: bool = False) -> np.ndarray:
-    """Return ``x`` as a finite float matrix; with an estimator, also check or record its width."""
+    """Return ``x`` as dense, finite floats; with an estimator, also check or record its width."""
     try:
-        matrix = check_array(x, dtype=[np.float64, np.float32], ensure_all_finite=False)
+        matrix = dense(check_array(x, "csr", dtype=_FLOATS, ensure_all_finite=False))
         if not (np.isfinite(matrix.min()) and np.isfinite(matrix.max())):
             raise InputError("The input contains NaN or infinity.")
         if estimator is not None:
@@ -39,6 +42,15 @@ def checked_matrix(x: Any, estimator: Any = None, *, reset: bool = False) -> np.
     except ValueError as error:
         raise InputError(str(error)) from None
     return matrix
+
+
+def dense(x: Any) -> Any:
+    """Return a sparse matrix as an array, if that fits in memory, and anything else as it is."""
+    if not sparse.issparse(x):
+        return x
+    needed = x.shape[0] * x.shape[1] * x.dtype.itemsize
+    check_memory(needed, "Making these sparse rows dense", "reduce them, as with TruncatedSVD")
+    return x.toarray()
 
 
 def check_symmetric(gram: np.ndarray) -> None:
@@ -68,15 +80,10 @@ def checked_operator(operator: Any, size: int, layer: int) -> np.ndarray:
     return matrix
 
 
-def check_memory(n: int, n_landmarks: int, n_layers: int, width: int) -> None:
-    """Refuse a fit whose matrices would not fit in the memory that is free now."""
-    tall = 2 * (n_layers - 2) + 1  # the first layer's features; two matrices for each later one
-    square = 4 + n_layers
-    needed = 8 * (tall * n * n_landmarks + square * n_landmarks**2 + 2 * n * width)
-    available = psutil.virtual_memory().available
-    if needed > available:
-        advice = "set n_landmarks" if n_landmarks == n else "lower n_landmarks"
+def check_memory(needed: int, task: str, advice: str) -> None:
+    """Refuse a task that needs more bytes than are free now."""
+    if needed > (available := psutil.virtual_memory().available):
         raise InputError(
-            f"Fitting {n:,} points needs about {needed / 1e9:,.1f} GB of memory and "
-            f"{available / 1e9:,.1f} GB is free: {advice}, for the Nyström approximation."
+            f"{task} needs about {needed / 1e9:,.1f} GB of memory and "
+            f"{available / 1e9:,.1f} GB is free: {advice}."
         )
