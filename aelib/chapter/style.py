@@ -1,9 +1,12 @@
 """One look for every figure."""
 
 import io
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import seaborn as sns
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
@@ -53,6 +56,20 @@ def panels(count: int, height: float = 3.2, columns: int = 3) -> tuple[Figure, l
     for unused in axes.flat[count:]:
         unused.remove()
     return figure, list(np.ravel(axes)[:count])
+
+
+def lines(axes: plt.Axes, rows: pd.DataFrame, x: str, series: Mapping[str, Any]) -> None:
+    """Each column's mean and range. ``series`` gives its label, colour, marker and line."""
+    for column, (label, colour, marker, line) in series.items():
+        look = {"label": label, "color": colour, "marker": marker, "linestyle": line}
+        sns.lineplot(rows, x=x, y=column, errorbar=("pi", 100), ax=axes, **look)
+
+
+def ticks_at(axes: plt.Axes, values: Iterable[float], scale: str = "log") -> None:
+    """Mark the horizontal axis at these values only."""
+    axes.set_xscale(scale)
+    axes.set_xticks(ticks := sorted(set(values)), [f"{value:,.10g}" for value in ticks])
+    axes.set_xticks([], minor=True)
 
 
 def shared_legend(figure: Figure, columns: int = 3) -> None:

@@ -116,8 +116,8 @@ def deterministic_table(
 ) -> pd.DataFrame:
     """One row per run: its losses, the norm-based terms, and its held-out certificate."""
     settings = {"gamma1": gamma1, "gamma2": gamma2, "delta": delta}
-    jobs = [_job(run) | settings | {"x_test": run.data.x_test} for run in runs]
-    return _labelled([run.labels for run in runs], sweep(_bounds, jobs, description="Bounding"))
+    plans = [(run, settings | {"x_test": run.data.x_test}) for run in runs]
+    return _table(_bounds, plans, "Bounding")
 
 
 def stochastic_table(
@@ -129,13 +129,12 @@ def stochastic_table(
 ) -> pd.DataFrame:
     """PAC-Bayes certificates: a row per run, loss and role. The two losses share δ equally."""
     settings = {"gamma": gamma, "sigmas": sorted(set(sigmas)), "delta": delta / len(LOSSES)}
-    plans = [(run, loss) for run in runs for loss in LOSSES]
-    jobs = [
-        _job(run) | settings | {"loss": loss, "passes": passes[loss], "seed": run.labels["seed"]}
-        for run, loss in plans
+    plans = [
+        (run, settings | {"loss": loss, "passes": passes[loss], "seed": run.labels["seed"]})
+        for run in runs
+        for loss in LOSSES
     ]
-    labels = [run.labels | {"loss": loss} for run, loss in plans]
-    table = _labelled(labels, sweep(_stochastic, jobs, description="Certifying"))
+    table = _table(_stochastic, plans, "Certifying")
     return table.assign(
         ratio=table["certificate"] / table["held_out"],
         kl_form_ratio=table["kl_form"] / table["held_out"],
@@ -149,15 +148,12 @@ def mu_table(deterministic: pd.DataFrame, stochastic: pd.DataFrame, gamma: float
     posteriors = stochastic[stochastic["role"] == "posterior"].set_index(keys)
     margin, squared = (posteriors[posteriors["loss"] == loss] for loss in LOSSES)
     entries = deterministic.set_index(keys)["entries"]
-    via_margin = [
-        float(mean_error_bound(bound, gamma, n_entries))
-        for bound, n_entries in zip(margin["certificate"], entries, strict=True)
-    ]
+    certified = margin["certificate"]
     random = pd.DataFrame(
         {
             "mu": np.sqrt(entries) * squared["held_out_root"],
             "mu_bound": np.sqrt(entries * squared["certificate"]),
-            "mu_bound_via_margin": via_margin,
+            "mu_bound_via_margin": np.vectorize(mean_error_bound)(certified, gamma, entries),
         }
     )
     parts = {"held-out": deterministic.set_index(keys)[columns], "PAC-Bayes": random}
@@ -169,20 +165,16 @@ def at_largest_m(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["m"] == table.groupby("dataset")["m"].transform("max")]
 
 
-def _job(run: Run) -> dict[str, Any]:
-    return {"network": run.network, "x": run.data.x_train, "split": run.split}
-
-
-def _labelled(labels: Sequence[dict[str, Any]], frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    parts = [
-        pd.DataFrame(label, index=frame.index).join(frame)
-        for label, frame in zip(labels, frames, strict=True)
-    ]
+def _table(task: Any, plans: list[tuple[Run, dict[str, Any]]], description: str) -> pd.DataFrame:
+    jobs = [{"network": r.network, "x": r.data.x_train, "split": r.split} | s for r, s in plans]
+    frames = zip(plans, sweep(task, jobs, description=description), strict=True)
+    parts = [pd.DataFrame(run.labels, frame.index).join(frame) for (run, _), frame in frames]
     return pd.concat(parts, ignore_index=True)
 
 
 def _stochastic(network: Network, x: np.ndarray, split: Split, **settings: Any) -> pd.DataFrame:
-    return certify_stochastic(network, x[split.bound], x[split.held_out], **settings)
+    table = certify_stochastic(network, x[split.bound], x[split.held_out], **settings)
+    return table.assign(loss=settings["loss"])[["loss", *table]]
 
 
 def _bounds(

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.decomposition import PCA
 
 from aelib.data.dataset import Dataset
 from aelib.experiments.networks import Fit, train_networks
@@ -57,18 +59,17 @@ def measure(
     share: float,
 ) -> Tables:
     """Train a network for every data set, code size and seed, and measure it on the test set."""
-    jobs = [{"x": data.x_test, "y": data.y_test} for data in datasets]
+    jobs: list[dict[str, Any]] = [{"x": data.x_test, "y": data.y_test} for data in datasets]
     margins = sweep(_input_margin, jobs, description="Cluster margins")
-    etas = {data: float(margin["eta"]) for data, margin in zip(datasets, margins, strict=True)}
-    plans = [(data, k, seed) for data in datasets for k in sorted(set(code_dims)) for seed in seeds]
-    networks = train_networks(
-        [Fit(data.x_train, replace(recipe, code_dim=k), seed) for data, k, seed in plans]
-    )
-    jobs_of_networks = [
-        {"network": network, "x": data.x_test, "y": data.y_test, "eta": etas[data], "share": share}
-        for (data, _, _), network in zip(plans, networks, strict=True)
-    ]
-    results = sweep(_measure, jobs_of_networks, description="Bounding")
+    tests = {
+        data: {"x": data.x_test, "eta": float(margin["eta"]), "share": share}
+        for data, margin in zip(datasets, margins, strict=True)
+    }
+    plans = list(product(datasets, sorted(set(code_dims)), seeds))
+    fits = [Fit(data.x_train, replace(recipe, code_dim=k), seed) for data, k, seed in plans]
+    trained = zip(plans, train_networks(fits), strict=True)
+    jobs = [tests[data] | {"network": net, "y": data.y_test} for (data, _, _), net in trained]
+    results = sweep(_measure, jobs, description="Bounding")
 
     decoders, epsilons, rays = [], [], []
     for (data, k, seed), result in zip(plans, results, strict=True):
@@ -79,17 +80,8 @@ def measure(
         epsilons.append(pd.DataFrame(labels | curve))
         slopes = {name: result[name] for name in ("data_slope", "witness_slope")}
         rays.append(pd.DataFrame(labels | {"shrinking": _SHRINKINGS} | slopes))
-    jobs_of_pca = [
-        {
-            "x_train": d.x_train,
-            "x": d.x_test,
-            "eta": etas[d],
-            "share": share,
-            "upto": max(code_dims),
-        }
-        for d in datasets
-    ]
-    scans = zip(datasets, sweep(_scan_pca, jobs_of_pca, description="PCA"), strict=True)
+    jobs = [tests[data] | {"x_train": data.x_train, "upto": max(code_dims)} for data in datasets]
+    scans = zip(datasets, sweep(_scan_pca, jobs, description="PCA"), strict=True)
     pca = [scan.assign(dataset=data.name)[["dataset", *scan]] for data, scan in scans]
     joined = (pd.concat(frames, ignore_index=True) for frames in (epsilons, rays, pca))
     return Tables(pd.DataFrame(decoders), *joined)
@@ -156,8 +148,6 @@ def _scan_pca(
 
     Outputs are clipped to [0, 1], which helps PCA and keeps its decoder 1-Lipschitz.
     """
-    from sklearn.decomposition import PCA
-
     pca = PCA(svd_solver="covariance_eigh" if len(x_train) > x.shape[1] else "full").fit(x_train)
     scores, rank = pca.transform(x), pca.n_components_
 

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import KernelPCA
+from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.preprocessing import StandardScaler
 
 from aelib.data.molecules import Molecules
 from aelib.errors import InputError
@@ -161,8 +165,10 @@ def _nmse(
     scores = []
     for known, truth in zip(y[train].T, y[new].T, strict=True):
         rows = np.flatnonzero(np.isfinite(known))
-        predicted = _predict(inputs, rows, known[rows], new_inputs, strategy, seed)
-        scores.append(np.nanmean((predicted - truth) ** 2) / np.nanmean(truth**2))
+        columns = slice(None) if strategy.p else rows  # a Gram matrix has one for each molecule
+        model = _regressor(strategy, seed).fit(inputs[rows][:, columns], known[rows])
+        errors = model.predict(new_inputs[:, columns]) - truth
+        scores.append(np.nanmean(errors**2) / np.nanmean(truth**2))
     return {"nmse": np.array(scores)}
 
 
@@ -188,24 +194,16 @@ def _represent(
     return model.fit_transform(gram), model.transform(cross)
 
 
-def _predict(
-    inputs: np.ndarray,
-    rows: np.ndarray,
-    y: np.ndarray,
-    new: np.ndarray,
-    strategy: Strategy,
-    seed: int,
-) -> np.ndarray:
+def _regressor(strategy: Strategy, seed: int) -> Any:
     if strategy.method == MEAN:
-        return np.full(len(new), y.mean())
+        return DummyRegressor()
     if strategy.method in (KRR, CENTRED_KRR):
-        offset = y.mean() if strategy.method == CENTRED_KRR else 0.0
+        centring = StandardScaler(with_mean=strategy.method == CENTRED_KRR, with_std=False)
         ridge = KernelRidge(alpha=strategy.ridge, kernel="precomputed")
-        return offset + ridge.fit(inputs[np.ix_(rows, rows)], y - offset).predict(new[:, rows])
-    forest = RandomForestRegressor(
+        return TransformedTargetRegressor(ridge, transformer=centring)
+    return RandomForestRegressor(
         strategy.n_trees,
         max_features="sqrt" if strategy.split_features == "sqrt" else 1 / 3,
         min_samples_leaf=strategy.leaf_size,
         random_state=seed,
     )
-    return forest.fit(inputs[rows], y).predict(new)

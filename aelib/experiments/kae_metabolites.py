@@ -75,7 +75,7 @@ def tune(
         ],
         columns=["method", "p", "candidate", "setting"],
     )
-    errors = _errors_of(table, bits, *validation_split(bits, seed), effort, seed)
+    errors = _errors_of(table, bits, validation_split(bits, seed), effort, seed)
     table["validation_error"] = [each.mean() for each in errors]
     best = table.groupby(["method", "p"])["validation_error"].idxmin()
     return table.assign(chosen=table.index.isin(best))
@@ -88,7 +88,7 @@ def compare(bits: np.ndarray, tuning: pd.DataFrame, effort: Effort, seed: int) -
     """
     train, test = split(bits, seed)
     table = tuning[tuning["chosen"]].reset_index(drop=True)
-    errors = _errors_of(table, bits, train, test, effort, seed)
+    errors = _errors_of(table, bits, (train, test), effort, seed)
     of_kae = {table["p"][row]: errors[row] for row in table.index[table["method"] == KAE]}
     excesses = [each - of_kae[p] for each, p in zip(errors, table["p"], strict=True)]
     groups = fingerprint_groups(bits[test])
@@ -107,14 +107,9 @@ def grouped_standard_error(values: np.ndarray, groups: np.ndarray) -> float:
 
 
 def _errors_of(
-    table: pd.DataFrame,
-    bits: np.ndarray,
-    train: np.ndarray,
-    new: np.ndarray,
-    effort: Effort,
-    seed: int,
+    table: pd.DataFrame, bits: np.ndarray, parts: tuple[np.ndarray, ...], effort: Effort, seed: int
 ) -> list[np.ndarray]:
-    shared = {"train": bits[train], "new": bits[new], "effort": effort, "seed": seed}
+    shared = {"train": bits[parts[0]], "new": bits[parts[1]], "effort": effort, "seed": seed}
     jobs: list[dict[str, Any]] = [
         {**shared, "p": p, "setting": CANDIDATES[method][number]}
         for method, p, number in zip(table["method"], table["p"], table["candidate"], strict=True)

@@ -37,15 +37,14 @@ def validation_split(bits: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarra
 
 
 def load_samples(names: Sequence[str], options: Mapping[str, Any], limit: int) -> list[Molecules]:
-    """Load each set, and take :func:`sample_of` it."""
-    loaded = [sample_of(load_molecules(name, **options), limit) for name in names]
+    """Load each set, and draw at most ``limit`` molecules with a fixed seed. 0 keeps them all."""
+    loaded = [_sample(load_molecules(name, **options), limit) for name in names]
     if len({each.name for each in loaded}) < len(loaded):
         raise InputError("Two sets of molecules have the same name: rename one.")
     return loaded
 
 
-def sample_of(molecules: Molecules, limit: int) -> Molecules:
-    """At most ``limit`` molecules, drawn at random with a fixed seed. 0 keeps them all."""
+def _sample(molecules: Molecules, limit: int) -> Molecules:
     n = len(molecules.smiles)
     if not 0 < limit < n:
         return molecules

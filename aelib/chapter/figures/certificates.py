@@ -1,13 +1,10 @@
 """Figures of the chapter on certificates."""
 
-from typing import Any
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
 
 from aelib.chapter import style
 
@@ -44,17 +41,11 @@ def all_guarantees(table: pd.DataFrame) -> Figure:
     size = (min(style.WIDTH, 7.0 * len(groups)), 7.6)
     figure, grid = plt.subplots(2, len(groups), figsize=size, sharex="col", squeeze=False)
     for (upper, lower), (name, rows) in zip(grid.T, groups, strict=True):
-        for axes, series in ((upper, _NORM_BASED), (lower, _BELOW_ONE)):
-            for column, (label, colour, marker, line) in series.items():
-                look: dict[str, Any] = {"color": colour, "marker": marker, "linestyle": line}
-                sns.lineplot(
-                    rows, x="m", y=column, errorbar=("pi", 100), label=label, ax=axes, **look
-                )
-        sizes = sorted(rows["m"].unique())
-        upper.set(title=name, xscale="log", yscale="log", ylabel="", ylim=decades)
+        style.lines(upper, rows, "m", _NORM_BASED)
+        style.lines(lower, rows, "m", _BELOW_ONE)
+        upper.set(title=name, yscale="log", ylabel="", ylim=decades)
         lower.set(xlabel="Images used, m", ylabel="", ylim=(0, None))
-        lower.set_xticks(sizes, [f"{m:,}" for m in sizes])
-        lower.xaxis.set_minor_locator(NullLocator())
+        style.ticks_at(lower, rows["m"])
     grid[0, 0].set_ylabel("Margin loss, logarithmic")
     grid[1, 0].set_ylabel("Margin loss, linear")
     style.shared_legend(figure, columns=2)

@@ -1,8 +1,5 @@
 """Figures of the chapter on the code's cluster margin."""
 
-from typing import Any
-
-import matplotlib.pyplot as plt
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
@@ -10,7 +7,7 @@ from matplotlib.ticker import PercentFormatter
 
 from aelib.chapter import style
 
-_SPAN: dict[str, Any] = {"errorbar": ("pi", 100)}
+_SPAN: dict = {"errorbar": ("pi", 100)}
 # Column: label, colour, marker, line.
 _VALUES_OF_C = {
     "product_of_norms": ("Product of norms (upper)", style.GREY, "^", "-"),
@@ -32,8 +29,8 @@ def lipschitz_values(decoders: pd.DataFrame, rays: pd.DataFrame) -> Figure:
     for left, right, (name, rows) in zip(panels[::2], panels[1::2], groups, strict=True):
         largest = rows["code_dim"].max()
         along = rays[(rays["dataset"] == name) & (rays["code_dim"] == largest)]
-        _lines(left, rows, "code_dim", _VALUES_OF_C)
-        _lines(right, along, "shrinking", _RAYS)
+        style.lines(left, rows, "code_dim", _VALUES_OF_C)
+        style.lines(right, along, "shrinking", _RAYS)
         proof = rows.loc[rows["code_dim"] == largest, "upper"].mean()
         right.axhline(proof, color=style.RED, zorder=1)
         left.set(title=name, xlabel="Code size", ylabel="Lipschitz constant C", ylim=(0, None))
@@ -66,16 +63,10 @@ def against_code_size(decoders: pd.DataFrame, pca: pd.DataFrame) -> Figure:
     groups = decoders.groupby("dataset", sort=False)
     figure, panels = style.panels(len(groups), height=3.6)
     for axes, (name, rows) in zip(panels, groups, strict=True):
-        _lines(axes, rows, "code_dim", {"numerator": ("Autoencoder", style.BLUE, "o", "-")})
+        style.lines(axes, rows, "code_dim", {"numerator": ("Autoencoder", style.BLUE, "o", "-")})
         scan = pca[(pca["dataset"] == name) & (pca["code_dim"] >= rows["code_dim"].min() - 8)]
         axes.plot(scan["code_dim"], scan["numerator"], "--", color=style.RED, label="PCA")
         axes.axhline(0, color=style.BLACK, linewidth=0.8)
         axes.set(title=name, xlabel="Code size", ylabel="η − 2(μ + ε)")
         axes.legend(loc="lower right")
     return figure
-
-
-def _lines(axes: plt.Axes, rows: pd.DataFrame, x: str, series: dict[str, Any]) -> None:
-    for column, (label, colour, marker, line) in series.items():
-        look = {"color": colour, "marker": marker, "linestyle": line}
-        sns.lineplot(rows, x=x, y=column, label=label, ax=axes, **look, **_SPAN)

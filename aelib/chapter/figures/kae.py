@@ -104,7 +104,5 @@ def _look(number: int) -> dict:
 
 
 def _code_axis(panel: plt.Axes, sizes: pd.Series | pd.Index, **settings: object) -> None:
-    ticks = sorted(set(sizes))
-    panel.set(xscale="log", xlabel="Code size p", **settings)
-    panel.set_xticks(ticks, map(str, ticks))
-    panel.set_xticks([], minor=True)
+    panel.set(xlabel="Code size p", **settings)
+    style.ticks_at(panel, sizes)

@@ -1,13 +1,10 @@
 """Figures and tables of the semi-supervised chapter."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from aelib.chapter import style
 from aelib.experiments import few_labels as images
@@ -35,13 +32,6 @@ _LEARNER_LINES: dict[str, dict] = {
 }
 
 
-def _ticks_at(axes: Axes, values: Sequence[float], *, log: bool) -> None:
-    if log:
-        axes.set_xscale("log")
-    axes.set_xticks(values, [f"{value:,g}" for value in values])
-    axes.xaxis.set_minor_locator(NullLocator())
-
-
 def loop_sets(example: pd.DataFrame) -> Figure:
     """The labels, then the sets found on the inputs and on the codes."""
     figure, panels = style.panels(3, height=3.2)
@@ -67,7 +57,7 @@ def loop_errors(table: pd.DataFrame) -> Figure:
             sns.lineplot(
                 runs, x="value", y="error", errorbar=("pi", 100), label=learner, ax=axes, **line
             )
-        _ticks_at(axes, sorted(set(rows["value"])), log=varied != "margin")
+        style.ticks_at(axes, rows["value"], "linear" if varied == "margin" else "log")
         axes.set(xlabel=label, ylabel="Test error", ylim=(-0.02, table["error"].max() + 0.03))
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     style.shared_legend(figure, columns=5)
@@ -101,7 +91,7 @@ def accuracy_curves(table: pd.DataFrame) -> Figure:
             sns.lineplot(
                 runs, x="per_class", y="accuracy", errorbar="sd", label=learner, ax=axes, **line
             )
-        _ticks_at(axes, sorted(set(rows["per_class"])), log=True)
+        style.ticks_at(axes, rows["per_class"])
         axes.set(title=space, xlabel="Labels per class", ylabel=f"Test accuracy, {name}")
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         shown = table.loc[table["dataset"] == name, "accuracy"]
