@@ -1,14 +1,32 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
+from sklearn.decomposition import PCA
+from sklearn.metrics.pairwise import rbf_kernel
 
+from aelib.data.dataset import Dataset
 from aelib.data.molecules import Molecules
+from aelib.data.rings import rings
 from aelib.errors import InputError
-from aelib.experiments import kae_cancer, kae_circles, kae_generalization, kae_kernel_pca
+from aelib.experiments import (
+    kae_cancer,
+    kae_circles,
+    kae_generalization,
+    kae_kernel_pca,
+    kae_metabolites,
+    kae_vs_neural,
+)
 from aelib.experiments.kae_metabolites import grouped_standard_error
 from aelib.experiments.kae_splits import split, validation_split
+from aelib.models.kernel import Gaussian, KernelAutoencoder
+from aelib.models.recipe import Recipe
 
 BITS = np.repeat(np.random.default_rng(0).integers(2, size=(40, 32), dtype=np.uint8), 2, axis=0)
+
+
+def squared_errors(model, x):
+    return np.square(model.inverse_transform(model.transform(x)) - x).sum(axis=1)
 
 
 def test_no_fingerprint_is_in_two_parts():
@@ -83,3 +101,80 @@ def test_gaps_are_measured_at_fixed_bandwidths():
     slopes = kae_generalization.slopes(table.assign(gap=(table["seed"] + 1) / table["n"] ** 0.5))
     np.testing.assert_allclose(slopes["slope"], -0.5)
     assert np.isnan(kae_generalization.log_slope([1, 2], np.array([1, -1])))
+
+
+def test_a_gap_is_test_less_training_distortion():
+    problem = kae_generalization.Problem.of_rings(30)
+    row = kae_generalization.gap_table(problem, [10, 20], [0.01], [3], 2, 0.05).iloc[1]
+    train = problem.pool[np.random.default_rng(3).permutation(len(problem.pool))[:20]]
+    encoder, decoder = Gaussian(row["encoder_gamma"]), Gaussian(row["decoder_gamma"])
+    model = KernelAutoencoder(1, encoder, code_kernel=decoder, lambdas=0.01, max_iter=2).fit(train)
+    errors = [squared_errors(model, x).mean() for x in (train, problem.test)]
+    assert row["gap"] == pytest.approx(errors[1] - errors[0])
+    for name, layer in zip("st", model.layers_, strict=True):
+        gram = rbf_kernel(layer.anchors, gamma=layer.kernel.gamma)
+        assert row[name] ** 2 == pytest.approx(np.trace(layer.weights.T @ gram @ layer.weights))
+
+
+def test_both_ridge_regressions_against_their_closed_form():
+    y = 50.0 + BITS[:, :3].sum(axis=1)
+    methods = [kae_cancer.KRR, kae_cancer.CENTRED_KRR]
+    strategies = [kae_cancer.Strategy(method, ridge=0.3) for method in methods]
+    table = kae_cancer.compare(BITS, pd.DataFrame({"a": y}), strategies, [], [0])
+    train, test = split(BITS, 0)
+    gram = 1 - cdist(BITS, BITS[train], "jaccard")
+    smoother = gram[test] @ np.linalg.inv(gram[train] + 0.3 * np.eye(len(train)))
+    for nmse, offset in zip(table["nmse"][1:], (0, y[train].mean()), strict=True):
+        errors = offset + smoother @ (y[train] - offset) - y[test]
+        assert nmse == pytest.approx(np.sum(errors**2) / np.sum(y[test] ** 2))
+
+
+def test_fingerprints_are_tuned_on_validation_rows_and_scored_on_test_rows(monkeypatch):
+    for network in (kae_metabolites.SIGMOID, kae_metabolites.RELU):
+        monkeypatch.delitem(kae_metabolites.CANDIDATES, network)
+    effort = kae_metabolites.Effort(max_iter=2, steps=0)
+    tuning = kae_metabolites.tune(BITS, [3], 2, effort, seed=0)
+    kae, pca = kae_metabolites.compare(BITS, tuning, effort, seed=0).itertuples()
+
+    def pca_error(train, new):
+        return squared_errors(PCA(3).fit(BITS[train]), BITS[new]).mean()
+
+    *candidates, of_pca = tuning["validation_error"]
+    assert of_pca == pytest.approx(pca_error(*validation_split(BITS, 0)), rel=1e-4)
+    assert kae.setting == tuning["setting"][np.argmin(candidates)]
+    assert pca.error == pytest.approx(pca_error(*split(BITS, 0)), rel=1e-4)
+    assert pca.excess == pytest.approx(pca.error - kae.error)
+
+
+def test_rings_are_scored_on_points_of_their_own(monkeypatch):
+    setting = kae_circles.KernelSetting(4, 1, 1e-2, 1, "kpca", 0)
+    monkeypatch.setattr(kae_circles, "candidates", lambda max_iter: {"KAE": [setting]})
+    (row,) = kae_circles.run_trials(12, 0.5, [1], 1, 0, 0).table.to_dict("records")
+    rng = np.random.default_rng(1)
+    train, ring = rings(12, 0.5, rng)
+    model = KernelAutoencoder(1, Gaussian(sharpness=4), lambdas=(1e-2, 1e-4), max_iter=0).fit(train)
+    for part in ("validation_", ""):
+        x, truth = rings(12, 0.5, rng)
+        nearest = cdist(model.transform(x), model.codes_).argmin(axis=1)
+        assert row[f"{part}accuracy"] == np.mean(ring[nearest] == truth)
+        assert row[f"{part}distortion"] == pytest.approx(squared_errors(model, x).mean())
+
+
+def test_pca_under_the_measures_of_epstein_and_meir():
+    x, y = np.random.default_rng(0).random((70, 5), dtype="f"), np.arange(70) % 2
+    data = Dataset("d", x[:50], y[:50], x[50:], y[50:])
+    recipes = kae_vs_neural.KernelRecipe(2, 10, 1), Recipe((4,), 2, steps=2)
+    table = kae_vs_neural.compare(data, 50, *recipes, 1, [0], gamma1=0.3).table
+    pca, x = PCA(2).fit(data.x_train), data.x_test
+    codes = pca.transform(x)
+    decoded = pca.inverse_transform(codes).clip(0, 1)
+    inputs, between_codes, outputs = (cdist(z[::2], z[1::2]) for z in (x, codes, decoded))
+    mu, slope = np.sqrt(np.sum((x - decoded) ** 2, axis=1)).mean(), (outputs / between_codes).max()
+    expected = {
+        "mu": mu,
+        "margin_loss": np.mean(abs(x - decoded) > 0.2),
+        "ratio": between_codes.min() * slope / inputs.min(),
+        "slack": inputs.min() - 2 * mu,
+    }
+    found = table.set_index("method").loc[kae_vs_neural.LINEAR, list(expected)]
+    assert found.to_dict() == pytest.approx(expected, rel=1e-4)
