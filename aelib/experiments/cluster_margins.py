@@ -20,6 +20,8 @@ PRINTED = pd.DataFrame(
     ],
     columns=["dataset", "code_dim", "eta", "eta_code", "lipschitz", "improvement"],
 ).assign(ratio=lambda table: table["eta_code"] * table["lipschitz"] / table["eta"])
+PRINTED_ETA = dict(zip(PRINTED["dataset"], PRINTED["eta"], strict=True))
+PRINTED_ETA["MNIST sample"] = PRINTED_ETA["MNIST"]  # it begins with the same test images
 
 
 def with_printed(table: pd.DataFrame) -> pd.DataFrame:
