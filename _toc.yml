@@ -15,6 +15,7 @@ parts:
       - file: book/theory/generalization
       - file: book/results/fig2a_generalization
       - file: book/results/fig2b_l2_error
+      - file: book/results/plain_keras
       - file: book/theory/clustering
       - file: book/results/fig2c_good_set
       - file: book/results/table1_cluster_margins
