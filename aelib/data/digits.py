@@ -4,14 +4,13 @@ import hashlib
 import zipfile
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib.resources import files
-from pathlib import Path
 
 import numpy as np
 
 from aelib.data.dataset import Dataset
 from aelib.data.download import RemoteFile, damaged, fetch
-from aelib.errors import InputError
 
 MNIST = RemoteFile(
     "mnist.npz",
@@ -73,27 +72,10 @@ def load_svhn() -> Dataset:
         )
         with np.load(fetch(SVHN_GREY)) as archive:
             return _from_bytes("SVHN", archive, note)
-    arrays = {}
-    for part, remote in (("train", SVHN_TRAIN), ("test", SVHN_TEST)):
-        arrays[f"x_{part}"], arrays[f"y_{part}"] = read_svhn_mat(fetch(remote))
-    return _from_bytes("SVHN", arrays)
+    from aelib.data.readers import read_dataset
 
-
-def read_svhn_mat(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """Grey images (n, height, width) as bytes, and their digits, from SVHN's ``.mat`` layout.
-
-    The file has the sample axis last, and stores the digit 0 as label 10.
-    """
-    from scipy.io import loadmat
-
-    content = loadmat(path, variable_names=["X", "y"])
-    colour, labels = content.get("X"), content.get("y")
-    if colour is None or labels is None or colour.shape[2:] != (3, labels.size):
-        raise InputError(f"{path} needs X of shape (height, width, 3, n) and n labels y.")
-    red, green, blue = (colour[:, :, channel].astype(np.uint32) for channel in range(3))
-    grey = (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16  # Pillow's rule
-    digits = labels.ravel().astype(np.int64)
-    return np.moveaxis(grey.astype(np.uint8), -1, 0), np.where(digits == 10, 0, digits)
+    data = read_dataset(fetch(SVHN_TRAIN), test_file=fetch(SVHN_TEST), scale=255)
+    return replace(data, name="SVHN", notes=())
 
 
 def _from_bytes(name: str, arrays: Mapping[str, np.ndarray], *notes: str) -> Dataset:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from aelib.data.dataset import Dataset
 from aelib.data.readers import limits
+from aelib.data.readers.cells import tidy
 from aelib.data.readers.options import DatasetOptions
 from aelib.data.readers.part import Contents, Part
 from aelib.data.readers.scaling import to_unit_interval
@@ -19,48 +20,54 @@ _LARGEST_LABEL = 9_999  # larger numbers are codes, such as postcodes, and are r
 
 def assemble(name: str, contents: Contents, options: DatasetOptions) -> Dataset:
     """Check the parts and bring them into the form that every chapter expects."""
-    notes = contents.notes
-    parts = [part for part in (contents.train, contents.test) if part is not None]
-    for part, where in zip(parts, ("", " of the test part"), strict=False):
-        _check_values(part, where, options.drop_missing, notes)
-        part.x = _as_images_or_vectors(part.x, options, notes)
-    if len(parts) == 2 and parts[0].x.shape[1:] != parts[1].x.shape[1:]:
-        shapes = [part.x.shape[1:] for part in parts]
-        raise InputError(f"training examples have shape {shapes[0]}, but test ones {shapes[1]}.")
+    parts, notes = contents.parts, contents.notes
+    _match_columns(parts[0], parts[-1], notes)
+    for i, where in enumerate(("", " of the test part")[: len(parts)]):
+        parts[i] = _checked(parts[i], where, options.drop_missing, notes)
+        parts[i].x = _as_images_or_vectors(parts[i].x, options, notes)
+    if (shape := parts[0].x.shape[1:]) != (other := parts[-1].x.shape[1:]):
+        raise InputError(f"training examples have shape {shape}, but test ones {other}.")
     _number_labels(parts, notes)
+    # Replacing the list's items frees the arrays that they held.
     if len(parts) == 2:
-        train, test = (_shuffled_if_sorted(part, options.split_seed, notes) for part in parts)
+        parts[:] = [_shuffled_if_sorted(part, options.split_seed, notes) for part in parts]
     else:
-        train, test = _split(parts[0], options, notes)
-    contents.train, contents.test, parts = train, test, []  # frees the unsplit array
-
-    shape = train.x.shape[1:]
-    x_train, x_test, note = to_unit_interval(
-        train.x.reshape(len(train.x), -1),
-        test.x.reshape(len(test.x), -1),
-        options.scale or contents.scale,
-    )
+        parts[:] = _split(parts[0], options, notes)
+    train, test = parts
+    rows = [part.x.reshape(len(part.x), -1) for part in parts]
+    x_train, x_test, note = to_unit_interval(rows[0], rows[1], options.scale or contents.scale)
     notes.append(note)
     image_shape = shape if len(shape) > 1 else None
     return Dataset(name, x_train, train.y, x_test, test.y, image_shape, tuple(dict.fromkeys(notes)))
 
 
-def _check_values(part: Part, where: str, drop_missing: bool, notes: list[str]) -> None:
+def _match_columns(train: Part, test: Part, notes: list[str]) -> None:
+    """Put the test table's columns in the training table's order, if both have a header."""
+    if train.names is None or test.names is None or train.names == test.names:
+        return
+    if set(train.names).isdisjoint(test.names):
+        notes.append("The two parts have no column name in common, so columns go by position.")
+    elif sorted(train.names) == sorted(set(test.names)) == sorted(test.names):
+        test.x = test.x[:, pd.Index(test.names).get_indexer(train.names)]
+        notes.append("The test part's columns were matched to the training part's by name.")
+    else:
+        odd = listed(map(quoted, sorted({*train.names} ^ {*test.names}))) or "a repeated name"
+        raise InputError(f"the two parts' data columns differ in {odd}; name them alike.")
+
+
+def _checked(part: Part, where: str, drop_missing: bool, notes: list[str]) -> Part:
     x = part.x
     if x.dtype.kind not in "biuf":
         raise InputError(f"the data{where} must be real numbers, not of type {x.dtype}.")
     if not 2 <= x.ndim <= 4 or not x.size:
-        raise InputError(
-            f"the data{where} have shape {x.shape}, but need one vector or image per row."
-        )
+        raise InputError(f"the data{where} need one vector or image per row, not shape {x.shape}.")
     limits.check_size(len(x), x[0].size)
     if part.y is not None:
         part.y = _one_label_per_row(part.y, len(x), where, notes)
-    axes = tuple(range(1, x.ndim))
-    bad = ~np.isfinite(x).all(axis=axes) if x.dtype.kind == "f" else np.zeros(len(x), bool)
+    bad = ~np.isfinite(x).all(axis=tuple(range(1, x.ndim)))
     unlabelled = np.zeros(len(x), bool) if part.y is None else pd.isna(part.y)
     if not (rows := np.flatnonzero(bad | unlabelled)).size:
-        return
+        return part
     if not drop_missing or len(rows) == len(x):
         values = x[rows[0]].ravel()
         column = np.isfinite(values).argmin()
@@ -69,11 +76,9 @@ def _check_values(part: Part, where: str, drop_missing: bool, notes: list[str]) 
             f"row {rows[0] + 1:,}{where}{fault} (counting from 1); "
             "set drop_missing in read_options to true to leave out such rows."
         )
-    part.x = np.delete(x, rows, axis=0)
-    part.y = None if part.y is None else np.delete(part.y, rows)
-    notes.append(
-        f"Dropped {counted(len(rows), 'row')}{where} with a missing value: {listed(rows + 1)}."
-    )
+    dropped = counted(len(rows), "row")
+    notes.append(f"Dropped {dropped}{where} with a missing value: {listed(rows + 1)}.")
+    return part.take(~(bad | unlabelled))
 
 
 def _one_label_per_row(y: np.ndarray, rows: int, where: str, notes: list[str]) -> np.ndarray:
@@ -93,16 +98,20 @@ def _one_label_per_row(y: np.ndarray, rows: int, where: str, notes: list[str]) -
 
 def _as_images_or_vectors(x: np.ndarray, options: DatasetOptions, notes: list[str]) -> np.ndarray:
     """Shape (n, M), (n, h, w), or (n, h, w, 3) if colour is kept."""
-    width = x[0].size
-    if x.ndim == 2 and options.image_shape:
-        if math.prod(options.image_shape) != width:
-            raise InputError(
-                f"image_shape {list(options.image_shape)} does not match rows of {width:,} values."
-            )
-        x = x.reshape(len(x), *options.image_shape)
-    elif x.ndim == 2 and width >= 64 and (side := math.isqrt(width)) ** 2 == width:
-        x = x.reshape(len(x), side, side)
+    width, shape = x[0].size, options.image_shape
+    if x.ndim == 2 and not shape and width >= 64 and (side := math.isqrt(width)) ** 2 == width:
+        shape = side, side
         notes.append(f"Rows of {width:,} values are drawn as images of {side} by {side}.")
+    if options.transpose:
+        if x.ndim == 2 and not shape:
+            raise InputError("transpose needs images; set image_shape in read_options.")
+        notes.append("The images were transposed, as asked.")
+    if flat := x.ndim == 2:
+        if not shape:
+            return x
+        if math.prod(shape) != width:
+            raise InputError(f"image_shape {list(shape)} does not match rows of {width:,} values.")
+        x = x.reshape(len(x), *shape, order="F" if options.transpose else "C")
     if x.ndim == 4 and x.shape[3] not in (1, 3, 4) and x.shape[1] in (1, 3):
         x = np.moveaxis(x, 1, 3)
         notes.append("The second axis is taken for the colour channels.")
@@ -113,7 +122,9 @@ def _as_images_or_vectors(x: np.ndarray, options: DatasetOptions, notes: list[st
         raise InputError(f"its shape {x.shape} is not (images, height, width, 1 or 3 channels).")
     if x.ndim == 4 and x.shape[3] == 1:
         x = x[..., 0]
-    if x.ndim > 2 and options.image_shape and x.shape[1:3] != options.image_shape[:2]:
+    if options.transpose and not flat:
+        x = x.swapaxes(1, 2)
+    if shape and x.shape[1:3] != shape[:2]:
         raise InputError(f"its images have shape {x.shape[1:]}, and only image files are resized.")
     if x.ndim == 4 and not options.colour:
         x = _grey(x)
@@ -167,7 +178,7 @@ def _number_labels(parts: list[Part], notes: list[str]) -> None:
 
 
 def _label_text(label: object) -> str:
-    return f"{label:.0f}" if isinstance(label, float) else str(label).strip()
+    return f"{label:.0f}" if isinstance(label, float) else tidy(str(label))
 
 
 def _shuffled_if_sorted(part: Part, seed: int, notes: list[str]) -> Part:
@@ -178,8 +189,7 @@ def _shuffled_if_sorted(part: Part, seed: int, notes: list[str]) -> Part:
     if not 1 < classes == runs < len(part.y):
         return part
     notes.append(f"Rows sorted by class were shuffled within their part (split_seed {seed}).")
-    order = np.random.default_rng(seed).permutation(len(part.y))
-    return Part(part.x[order], part.y[order])
+    return part.take(np.random.default_rng(seed).permutation(len(part.y)))
 
 
 def _split(whole: Part, options: DatasetOptions, notes: list[str]) -> list[Part]:
@@ -193,7 +203,4 @@ def _split(whole: Part, options: DatasetOptions, notes: list[str]) -> list[Part]
         f"There is no test part, so the rows were shuffled (split_seed {options.split_seed}) and "
         f"{held_out:,} of {rows:,} set aside as one."
     )
-    return [
-        Part(whole.x[chosen], None if whole.y is None else whole.y[chosen])
-        for chosen in (order[held_out:], order[:held_out])
-    ]
+    return [whole.take(order[held_out:]), whole.take(order[:held_out])]

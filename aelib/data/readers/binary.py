@@ -2,121 +2,98 @@
 
 import math
 import struct
-import tokenize
 import warnings
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
 import numpy as np
+from numpy.lib import format as npy
+from scipy import io, sparse
 
 from aelib.data.readers import limits
 from aelib.data.readers.options import DatasetOptions
 from aelib.data.readers.part import Contents, Part
 from aelib.data.readers.streams import open_bytes
-from aelib.data.readers.wording import listed, quoted
+from aelib.data.readers.wording import listed, quoted, reading
 from aelib.errors import InputError
 
-IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
+_IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 _X_NAMES = ("x", "images", "data", "features", "fea")
 _Y_NAMES = ("y", "labels", "label", "target", "targets", "gnd")
-_MATLAB_ITEM_BYTES = {"double": 8, "single": 4, "logical": 1} | {
-    f"{sign}int{bits}": bits // 8 for sign in ("", "u") for bits in (8, 16, 32, 64)
-}
+_MATLAB_NUMBERS = ("double", "single", "sparse", "logical", "int", "uint")
 
 
-def read_npy(file: IO[bytes]) -> np.ndarray:
-    """An array in NumPy's format."""
-    try:
-        old = np.lib.format.read_magic(file) == (1, 0)
-        header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+def read_array(file: IO[bytes]) -> np.ndarray:
+    """An array in NumPy's format, or in MNIST's IDX: type, number of axes, lengths, values."""
+    start, fortran_order = file.read(4), False
+    if start[:2] == b"\0\0":
+        dtype = np.dtype(_IDX_TYPES[start[2]])
+        shape = struct.unpack(f">{start[3]}I", file.read(4 * start[3]))
+    else:
+        file.seek(0)
+        old = npy.read_magic(file) == (1, 0)
+        header = npy.read_array_header_1_0 if old else npy.read_array_header_2_0
         shape, fortran_order, dtype = header(file)
-    except (ValueError, SyntaxError, TypeError, tokenize.TokenError):
-        raise InputError("it is not a NumPy array, or its start is damaged.") from None
     if dtype.hasobject:
         raise InputError(
             "it holds pickled Python objects, and loading those could run code; "
             "save the array with astype(float), or labels with astype(str)."
         )
-    return _read_values(file, shape, dtype, "F" if fortran_order else "C")
-
-
-def read_idx(file: IO[bytes]) -> np.ndarray:
-    """An array in the IDX format of MNIST: type, number of axes, their lengths, the values."""
-    try:
-        zeros, kind, axes = struct.unpack(">HBB", file.read(4))
-        shape = struct.unpack(f">{axes}I", file.read(4 * axes))
-    except struct.error:
-        raise InputError("it is cut off inside its header.") from None
-    if zeros or kind not in IDX_TYPES or not 1 <= axes <= 4:
-        raise InputError("it does not start as an IDX file does.")
-    return _read_values(file, shape, np.dtype(IDX_TYPES[kind]), "C")
-
-
-def _read_values(
-    file: IO[bytes], shape: tuple[int, ...], dtype: np.dtype, order: str
-) -> np.ndarray:
-    if not shape or min(shape) <= 0 or not dtype.itemsize:
+    if not shape or min(shape) <= 0:
         raise InputError(f"it holds no examples: the array has shape {shape}.")
     limits.check_size(shape[0], math.prod(shape[1:]), dtype.itemsize)
-    buffer = np.empty(math.prod(shape) * dtype.itemsize, np.uint8)
-    filled = 0
-    while chunk := file.read(min(2**24, len(buffer) - filled)):
-        buffer[filled : filled + len(chunk)] = np.frombuffer(chunk, np.uint8)
-        filled += len(chunk)
-    if filled < len(buffer):
-        raise InputError(f"it is cut off after {filled:,} of {len(buffer):,} bytes of values.")
-    if file.read(1):  # reaching the end also makes gzip and zip verify their checksums
-        raise InputError(f"it holds more than the array of shape {shape} that its header declares.")
-    values = buffer.view(dtype)
-    return values.reshape(shape, order="F") if order == "F" else values.reshape(shape)
+    size = math.prod(shape) * dtype.itemsize
+    content = file.read(size + 1)  # reaching the end also makes gzip and zip verify their checksums
+    if len(content) != size:
+        raise InputError(f"it is cut off or too long for the shape {shape} in its header.")
+    return np.frombuffer(content, dtype).reshape(shape, order="F" if fortran_order else "C")
 
 
 def read_npz(path: Path, options: DatasetOptions) -> Contents:
     """A NumPy archive with Keras's keys, or ``x`` and ``y``."""
-    try:
-        with open_bytes(path) as file, zipfile.ZipFile(file) as archive:
-            members = {m.filename[:-4]: m for m in archive.infolist() if m.filename[-4:] == ".npy"}
-            if not members:
-                raise InputError(
-                    "it is a zip archive without NumPy arrays; unpack it, or if it is a "
-                    "spreadsheet save it as CSV."
-                )
-            limits.check_bytes(sum(member.file_size for member in members.values()))
-            return _named_arrays(members, lambda key: read_npy(archive.open(members[key])), options)
-    except (NotImplementedError, RuntimeError, UnicodeError):
-        raise InputError("it is damaged or encrypted.") from None
+    with open_bytes(path) as file, zipfile.ZipFile(file) as archive:
+        keys = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
+        if not keys:
+            raise InputError(
+                "it is a zip archive without NumPy arrays; unpack it, or if it is a "
+                "spreadsheet save it as CSV."
+            )
+        limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+        return _named_arrays(keys, lambda key: read_array(archive.open(f"{key}.npy")), options)
 
 
 def read_mat(path: Path, options: DatasetOptions) -> Contents:
     """A MATLAB file. As in SVHN's, an ``X`` with four axes has its examples along the last."""
-    from scipy import io
-
-    def parsed(function: Callable, **arguments: object) -> dict:
-        try:
-            with open_bytes(path) as file, warnings.catch_warnings(action="error"):
-                return function(file, **arguments)
-        except NotImplementedError:
-            raise InputError("it is in MATLAB's 7.3 format; save it again with -v7.") from None
-        except (InputError, MemoryError):
-            raise
-        except Exception:  # SciPy raises a dozen kinds on a damaged file
-            raise InputError("it is cut off, or is not a MATLAB file.") from None
-
-    found = {name: (shape, kind) for name, shape, kind in parsed(io.whosmat)}
-    numeric = [name for name, (_, kind) in found.items() if kind in _MATLAB_ITEM_BYTES]
-    if not numeric:
-        raise InputError("it holds no numeric matrix outside a struct or a cell array.")
 
     def load(name: str) -> np.ndarray:
         shape, kind = found[name]
         # Which axis counts the examples is settled later, and the limits are checked again then.
-        limits.check_bytes(math.prod(shape) * max(_MATLAB_ITEM_BYTES[kind], 4))
-        return parsed(io.loadmat, variable_names=[name])[name]
+        limits.check_bytes(math.prod(shape) * (8 if kind in ("double", "sparse") else 4))
+        if sparse.issparse(array := io.loadmat(file, variable_names=[name])[name]):
+            array.tocsc().check_format()  # a damaged index would write outside the dense array
+            return array.toarray()
+        return array
 
-    contents = _named_arrays(numeric, load, options)
-    for part in filter(None, (contents.train, contents.test)):
+    with (
+        reading(path, "it is cut off, or is not a MATLAB file."),
+        open_bytes(path) as file,
+        warnings.catch_warnings(action="error", category=UserWarning),
+    ):
+        if io.matlab.matfile_version(file)[0] == 2:
+            raise InputError("it is in MATLAB's 7.3 format; save it again with -v7.")
+        found = {name: (shape, kind) for name, shape, kind in io.whosmat(file)}
+        numeric = [name for name in found if found[name][1].startswith(_MATLAB_NUMBERS)]
+        others = listed(quoted(name) for name in found if name not in numeric)
+        # Beside a cell array of images, a lone vector is their labels and not the data.
+        matrices = [name for name in numeric if math.prod(found[name][0]) > max(found[name][0])]
+        if not numeric or others and not matrices and not options.x_key:
+            raise InputError("it holds no numeric matrix outside a struct or a cell array.")
+        contents = _named_arrays(numeric, load, options)
+    if others:
+        contents.notes.append(f"Did not use {others}: text, structs and cells are not read.")
+    for part in contents.parts:
         if part.y is not None and part.y.ndim == 2 and len(part.y) == 1:
             part.y = part.y[0]
         x, count = part.x, None if part.y is None else len(part.y)
@@ -135,20 +112,18 @@ def read_mat(path: Path, options: DatasetOptions) -> Contents:
 
 
 def _rename_svhn_zero(contents: Contents) -> None:
-    labels = [p.y for p in (contents.train, contents.test) if p is not None and p.y is not None]
-    if contents.train.x.shape[1:] != (32, 32, 3) or not labels:
-        return
-    if all(np.isin(y, range(1, 11)).all() for y in labels) and any(np.any(y == 10) for y in labels):
+    labels = [part.y for part in contents.parts if part.y is not None]
+    found = {label for y in labels for label in np.unique(y).tolist()}
+    if contents.parts[0].x.shape[1:] == (32, 32, 3) and {10} <= found <= {*range(1, 11)}:
         for y in labels:
             y[y == 10] = 0
         contents.notes.append("Label 10 is read as 0, as in SVHN.")
 
 
 def _named_arrays(
-    keys: Iterable[str], load: Callable[[str], np.ndarray], options: DatasetOptions
+    keys: list[str], load: Callable[[str], np.ndarray], options: DatasetOptions
 ) -> Contents:
     """Pick the data and the labels of each part among a file's arrays, by name."""
-    keys = list(keys)
     on_offer = f"it has {listed(map(quoted, keys), most=8)}"
 
     def named(stems: tuple[str, ...], part: str) -> str | None:
@@ -182,11 +157,8 @@ def _named_arrays(
         y_test = x_test and chosen(y.replace("train", "test"), "the test part's y_key")
 
     used = [key for key in (x, y, x_test, y_test) if key]
-    notes = [f"Read the array{'s' * (len(used) > 1)} {listed(map(quoted, used))}."]
-    if unused := [quoted(key) for key in keys if key not in used]:
-        notes.append(
-            f"Did not use {listed(unused)}; x_key and y_key in read_options choose arrays."
-        )
-    train = Part(load(x), load(y) if y else None)
-    test = Part(load(x_test), load(y_test) if y_test else None) if x_test else None
-    return Contents(train, test, notes)
+    notes = [f"Read {listed(map(quoted, used))}."]
+    if unused := listed(quoted(key) for key in keys if key not in used):
+        notes.append(f"Did not use {unused}; x_key and y_key in read_options choose arrays.")
+    pairs = [(x, y), (x_test, y_test)]
+    return Contents([Part(load(a), load(b) if b else None) for a, b in pairs if a], notes)

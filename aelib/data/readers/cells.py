@@ -1,12 +1,13 @@
 """What a cell of a table holds: a number, nothing, or text."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from aelib.data.readers.wording import quoted
 from aelib.errors import InputError
 
-MISSING = frozenset(
+_MISSING = frozenset(
     {"", "na", "n/a", "nan", "null", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
 )
 _TRUTH = {"true": 1.0, "false": 0.0}
@@ -21,13 +22,13 @@ _NUMBER = {
 
 
 def tidy(cell: str) -> str:
-    """A cell without padding, and with plain signs and spaces for typographic ones."""
-    return cell.translate(_TYPOGRAPHY).strip()
+    """A cell without padding, with plain signs and spaces, and one spelling for each accent."""
+    return unicodedata.normalize("NFC", cell.translate(_TYPOGRAPHY).strip())
 
 
 def is_missing(cell: str) -> bool:
     """Whether a tidy cell is empty, or says so."""
-    return cell.lower() in MISSING
+    return cell.lower() in _MISSING
 
 
 def is_number(cell: str) -> bool:
@@ -35,7 +36,7 @@ def is_number(cell: str) -> bool:
     return any(form.fullmatch(cell) for form in _NUMBER.values()) or cell.lower() in _TRUTH
 
 
-def to_number(cell: str, decimal: str, grouped: bool) -> float:
+def to_number(cell: str, decimal: str, grouped: bool = False) -> float:
     """The value of a tidy cell, or NaN. The other mark separates thousands only if ``grouped``."""
     other = "," if decimal == "." else "."
     if _NUMBER[decimal].fullmatch(cell) and (grouped or other not in cell or decimal in cell):

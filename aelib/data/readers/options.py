@@ -1,19 +1,24 @@
 """The keys of a notebook's ``read_options``."""
 
-import codecs
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from aelib.data.readers.wording import quoted
 from aelib.errors import InputError, suggestion
 
 Positive = Annotated[int, Field(gt=0, strict=True)]
 Column = str | Annotated[int, Field(strict=True)]
-Columns = Annotated[
-    list[Column], BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
-]
+
+
+def _as_list(value: object) -> object:
+    if value is False or isinstance(value, str) and value.lower() == "none":
+        return []
+    return [value] if isinstance(value, str | int) else value
+
+
+Columns = Annotated[list[Column], BeforeValidator(_as_list)]
 
 
 def _option(expected: str, default: object = None, **limits: Any) -> Any:
@@ -30,23 +35,15 @@ class TableOptions(BaseModel):
     encoding: str | None = _option("the name of a text encoding, such as cp1252")
     header: bool | None = _option("true or false")
     skip_rows: int | None = _option("the number of rows above the table", ge=0)
-    ignore_columns: Columns = _option("a list of column names or numbers", [])
+    skip_footer: int | None = _option("the number of rows below the table", ge=0)
+    ignore_columns: Columns | None = _option("a list of column names or numbers")
     drop_missing: bool = _option("true or false", False)
-
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, name: str | None) -> str | None:
-        try:
-            "a".encode(name or "utf-8")
-        except LookupError:
-            raise ValueError(name) from None
-        return name and codecs.lookup(name).name
 
 
 class DatasetOptions(TableOptions):
     """Options for images and vectors."""
 
-    label_column: Column | Literal[False] | None = _option("a column's name or number, or none")
+    label_column: Columns | None = _option("a column, a list of columns, or none")
     labels_file: Path | None = _option("the path of a file of labels")
     test_file: Path | None = _option("the path of the test part")
     test_labels_file: Path | None = _option("the path of a file of labels")
@@ -58,6 +55,7 @@ class DatasetOptions(TableOptions):
     image_shape: tuple[Positive, Positive] | tuple[Positive, Positive, Literal[1, 3]] | None = (
         _option("[height, width] or [height, width, 3]")
     )
+    transpose: bool = _option("true or false", False)
     colour: bool = _option("true or false", False)
     test_fraction: float = _option("a number between 0 and 1", 0.2, gt=0, lt=1)
     split_seed: int = _option("a whole number, 0 or more", 0, ge=0)

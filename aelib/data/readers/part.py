@@ -1,6 +1,6 @@
 """What each format's reader returns: arrays as the file holds them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,13 +11,16 @@ class Part:
 
     x: np.ndarray
     y: np.ndarray | None = None
+    names: list[str] | None = None  # of a table's data columns
+
+    def take(self, rows: np.ndarray) -> "Part":
+        return Part(self.x[rows], None if self.y is None else self.y[rows])
 
 
 @dataclass
 class Contents:
-    """A file's parts, and the decisions taken so far. ``scale`` is set if the format fixes it."""
+    """The training part and any test part, the decisions so far, and a format's own ``scale``."""
 
-    train: Part
-    test: Part | None = None
-    notes: list[str] = field(default_factory=list)
+    parts: list[Part]
+    notes: list[str]
     scale: float | None = None

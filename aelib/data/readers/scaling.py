@@ -40,9 +40,7 @@ def _usual_divisor(train: np.ndarray, test: np.ndarray, high: float) -> float | 
     if high <= 1 + _ROUNDING:
         return 1
     if any(x.max() <= 1 and np.any(x % 1) for x in (train, test)):
-        raise InputError(
-            "one part's values lie in 0 to 1 and the other's do not; scale them alike."
-        )
+        raise InputError("only one part's values lie in 0 to 1; scale them alike.")
     if high >= 128:
         return 255
     # Few grey levels, as in scikit-learn's digits (0 to 16), would be black if divided by 255.

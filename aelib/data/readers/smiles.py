@@ -6,21 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from aelib.data.readers.cells import is_number
 from aelib.data.readers.layout import holds_mostly
 from aelib.data.readers.options import MoleculeOptions, parse_options
-from aelib.data.readers.streams import numbered_lines, suffix_of, survey_text
-from aelib.data.readers.table import CellError, Table
-from aelib.data.readers.wording import counted, listed, quoted, reading
+from aelib.data.readers.streams import Text, suffix_of
+from aelib.data.readers.table import IDENTIFIER, Table
+from aelib.data.readers.wording import counted, quoted, reading
 from aelib.errors import InputError
 
 # Only the alphabet, which is enough to find the column. RDKit judges each molecule later.
 _ATOM = r"(?:Cl|Br|[BCNOPSFIbcnops*]|\[[^\[\]]+\])"
 _SMILES = re.compile(rf"{_ATOM}(?:{_ATOM}|[-=#$:/\\.()%0-9])*")
-_IDENTIFIER = re.compile(r"(.*[ _])?(id|cid|sid|nsc|no|number|name|index)\.?|molregno")
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ def read_molecule_table(path: str | os.PathLike[str], /, **read_options: Any) ->
     """Read a ``.smi``, CSV or TSV file of molecules, gzipped or not.
 
     The activities are the numeric columns other than identifiers, unless ``activity_columns``
-    names them. The other keys are listed in the manual, under "Use your own data".
+    names them. The other keys are listed in the book, under "Data files".
     """
     options = parse_options(MoleculeOptions, read_options)
     path = Path(path).expanduser()
@@ -45,13 +43,9 @@ def read_molecule_table(path: str | os.PathLike[str], /, **read_options: Any) ->
         if suffix in (".sdf", ".mol", ".mol2"):
             raise InputError("molecules must be SMILES, in a .smi, .csv or .tsv file.")
         has_columns = options.smiles_column or options.activity_columns or options.delimiter
-        if (
-            suffix in (".smi", ".smiles")
-            and not has_columns
-            and (found := _read_list(path, options))
-        ):
-            return found
-        return _read_columns(Table(path, options, is_value=_is_value), options)
+        may_be_list = suffix in (".smi", ".smiles") and not has_columns
+        found = _read_list(path, options) if may_be_list else None
+        return found or _read_columns(Table(path, options, is_value=_is_value), options)
 
 
 def _is_smiles(cell: str) -> bool:
@@ -66,15 +60,15 @@ def _read_list(path: Path, options: MoleculeOptions) -> MoleculeTable | None:
     """The first word of each line, or ``None`` if the file is a table after all."""
     smiles: list[str] = []
     above = []
-    for number, line in numbered_lines(path, survey_text(path, options.encoding)[0]):
+    for _, line in Text(path, options.encoding).lines(options.skip_rows or 0):
         words = line.split()
-        if not words or words[0].startswith("#") or number <= (options.skip_rows or 0):
+        if not words or words[0].startswith("#"):
             continue
         if smiles or _is_smiles(words[0]):
             smiles.append(words[0])
             continue
         names = [word.lower() for word in words]
-        if names[0] == "smiles" and not all(map(_IDENTIFIER.fullmatch, names[1:])):
+        if names[0] == "smiles" and not all(map(IDENTIFIER.fullmatch, names[1:])):
             return None
         above.append(line)
     if not smiles:
@@ -86,58 +80,45 @@ def _read_list(path: Path, options: MoleculeOptions) -> MoleculeTable | None:
 
 
 def _read_columns(table: Table, options: MoleculeOptions) -> MoleculeTable:
-    ignored = {table.find(column, "ignore_columns") for column in options.ignore_columns}
-    columns = [i for i in range(table.width) if i not in ignored and not table.is_empty(i)]
-    if options.smiles_column is not None:
-        structure = table.find(options.smiles_column, "smiles_column")
-    else:
-        structure = _smiles_column(table, columns)
+    structure = _smiles_column(table, options.smiles_column)
     if options.activity_columns is not None:
-        numeric = [table.find(column, "activity_columns") for column in options.activity_columns]
+        numeric = list(dict.fromkeys(table.find(options.activity_columns, "activity_columns")))
     else:
         numeric = [
             i
-            for i in columns
+            for i in table.columns
             if holds_mostly(is_number, table.sample[i])
-            and not (i == structure or table.is_index(i) or _IDENTIFIER.fullmatch(table.name(i)))
+            and not (i == structure or table.is_index(i) or IDENTIFIER.fullmatch(table.name(i)))
         ]
-    numeric = list(dict.fromkeys(numeric))
-    try:
-        blocks, text = table.read(numeric, [structure], np.float64)
-    except CellError as error:
-        if error.column == structure:
-            raise
-        remedy = "; activity_columns can leave the column out."
-        raise InputError(str(error).removesuffix(".") + remedy) from None
+    x, text = table.read(numeric, [structure], remedy="; activity_columns can leave the column out")
+    if numeric and options.activity_columns is None:
+        table.refuse_identifiers(numeric, x)
 
-    notes = [*table.notes, f"SMILES are from {table.title(structure)}."]
-    activities = None
-    if numeric:
-        names = [table.names and table.names[i] or f"column {i + 1}" for i in numeric]
-        names = [
-            n if names.count(n) == 1 else f"{n} ({i + 1})"
-            for n, i in zip(names, numeric, strict=True)
-        ]
-        activities = pd.DataFrame(np.concatenate(blocks, dtype=float), columns=names)
-        notes.append(f"Activities are from {listed(map(table.title, numeric))}.")
-    else:
-        notes.append("There are no activities.")
-    if unused := [i for i in columns if i != structure and i not in numeric]:
-        notes.append(
-            f"Did not use {listed(map(table.title, unused))}; "
-            "activity_columns in read_options chooses the activities."
-        )
+    names = [table.names and table.names[i] or f"column {i + 1}" for i in numeric]
+    names = [
+        n if names.count(n) == 1 else f"{n} ({i + 1})" for n, i in zip(names, numeric, strict=True)
+    ]
+    notes = [
+        *table.notes,
+        f"SMILES are from {table.titles([structure])}.",
+        f"Activities are from {table.titles(numeric)}." if numeric else "There are no activities.",
+    ]
+    if unused := table.titles([i for i in table.columns if i != structure and i not in numeric]):
+        notes.append(f"Did not use {unused}; activity_columns in read_options chooses activities.")
+    activities = pd.DataFrame(x, columns=names) if numeric else None
     return MoleculeTable(text[structure].tolist(), activities, tuple(notes))
 
 
-def _smiles_column(table: Table, columns: list[int]) -> int:
+def _smiles_column(table: Table, wanted: str | int | None) -> int:
     found = (
-        [i for i in columns if table.name(i) == "smiles"]
-        or [i for i in columns if "smiles" in table.name(i)]
-        or [i for i in columns if holds_mostly(_is_smiles, table.sample[i])]
+        table.find([] if wanted is None else [wanted], "smiles_column")
+        or [i for i in table.columns if table.name(i) == "smiles"]
+        or [i for i in table.columns if "smiles" in table.name(i)]
+        or [i for i in table.columns if holds_mostly(_is_smiles, table.sample[i])]
     )
     if len(found) != 1:
-        titles = listed(map(table.title, found))
-        cause = f"{titles} could each hold the SMILES" if found else "no column holds SMILES"
-        raise InputError(f"{cause}; set smiles_column in read_options to a name or a number.")
+        cause = f"{table.titles(found)} could each hold the" if found else "no column holds"
+        raise InputError(
+            f"{cause} SMILES; set smiles_column in read_options to a name or a number."
+        )
     return found[0]

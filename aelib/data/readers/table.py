@@ -2,8 +2,9 @@
 
 import io
 import re
+from collections import Counter, deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -12,61 +13,62 @@ import pandas as pd
 from aelib.data.readers import layout, limits
 from aelib.data.readers.cells import decimal_mark, is_missing, is_number, tidy, to_number
 from aelib.data.readers.options import TableOptions
-from aelib.data.readers.streams import numbered_rows, survey_text
-from aelib.data.readers.wording import counted, listed, quoted
+from aelib.data.readers.streams import Text
+from aelib.data.readers.wording import counted, listed, quoted, reading
 from aelib.errors import InputError
 
 BLOCK_CELLS = 2_000_000  # parsed at a time, so that pandas's 64-bit copy stays small
-_SAMPLE_ROWS = 100
-_INDEX_NAME = re.compile(
-    r"unnamed: ?\d+(\.\d+)?|#|index|level_0|(image|row|sample)?[ _]?id|.*[ _]id"
-)
-
-
-class CellError(InputError):
-    """A value that is missing or not a number, in ``column``."""
-
-    def __init__(self, message: str, column: int) -> None:
-        super().__init__(message)
-        self.column = column
+#: Names of a column that may identify the rows.
+IDENTIFIER = re.compile(r"(.*[ _])?(id|cid|sid|nsc|no|nr|num|number|name|idx|index)\.?|molregno")
+_INDEX = re.compile(r"unnamed: ?\d+(\.\d+)?|#|index|level_0|(image|row|sample)?[ _]?id|.*[ _]id")
+# A quotation mark opens a cell only at its start: the one in 5" disk is just a mark.
+_ENDS_INSIDE_QUOTES = re.compile(r'(?:^|[,;|\t]) *"(?:[^"]|"")*$')
+_LONGEST_QUOTATION = 100  # lines
 
 
 class Table:
-    """A delimited text file whose layout has been worked out from its first rows.
+    """A delimited text file whose layout has been worked out from its first and last rows.
 
-    ``names`` is the header or ``None``, ``sample`` the first cells of each column, and ``notes``
-    the decisions taken. Columns are counted from 0 here, and from 1 in messages and options.
+    ``names`` is the header or ``None``, ``sample`` the first cells of each column, ``columns``
+    those that are neither empty nor ignored, and ``notes`` the decisions taken. Columns are
+    counted from 0 here, and from 1 in messages and options.
     """
 
     def __init__(
         self, path: Path, options: TableOptions, is_value: layout.IsValue = is_number
     ) -> None:
-        self.path, self.options = path, options
-        self.encoding, line_count = survey_text(path, options.encoding)
+        self.text, self.options = Text(path, options.encoding), options
         self.delimiter = "\t" if options.delimiter == "tab" else options.delimiter or ""
-        self._last_row_above, self.width = options.skip_rows or 0, 0
+        self._last_row_above, self._first_row_below = options.skip_rows or 0, np.inf
+        self.width = 0
         numbers, rows = self._first_rows()
-        self.width = layout.usual_width(rows)
-        limits.check_size(line_count - 1, self.width)
+        # Later rows win a tie, since titles come first.
+        self.width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
+        limits.check_size(self.text.line_count - 1, self.width)
 
-        self.notes = []
+        self.notes: list[str] = []
         if options.skip_rows is None and (n := layout.count_title_rows(rows, self.width, is_value)):
             title = quoted(next(filter(None, rows[0]), ""))
             self.notes.append(f"Skipped {counted(n, 'row')} above the table, from {title}.")
             self._last_row_above, numbers, rows = numbers[n - 1], numbers[n:], rows[n:]
+        self._skip_footer(len(rows))
+        rows = rows[: sum(number < self._first_row_below for number in numbers)]
         self.names = self._header(numbers[0], rows, is_value)
         body = [self._padded(row) for row in rows[self.names is not None :]]
         if not body:
             raise InputError("it has a header but no data.")
         self.sample = [list(column) for column in zip(*body, strict=True)]
-        self.decimal = options.decimal or decimal_mark(
-            (cell for row in body for cell in row), self.delimiter
-        )
+        self.decimal = options.decimal or decimal_mark(chain(*body), self.delimiter)
         self.notes.insert(0, self._description())
+        if ignored := sorted(set(self.find(options.ignore_columns or [], "ignore_columns"))):
+            self.notes.append(f"Left out {self.titles(ignored)}, as asked.")
+        # A spare delimiter leaves a column with no name and no value.
+        self._empty = {i for i in range(self.width) if not (self.name(i) or any(self.sample[i]))}
+        self.columns = sorted(set(range(self.width)) - self._empty - set(ignored))
 
     def _first_rows(self) -> tuple[list[int], list[layout.Row]]:
         sample, size = [], 0
-        for number, line in islice(self._records(), _SAMPLE_ROWS):
+        for number, line in islice(self._records(), 100):
             sample.append((number, line))
             if (size := size + len(line)) > 1_000_000 and len(sample) >= 15:
                 break
@@ -78,10 +80,31 @@ class Table:
         return [n for n, _ in sample], [layout.split_row(s, self.delimiter) for _, s in sample]
 
     def _records(self) -> Iterator[tuple[int, str]]:
-        def is_whole_row(line: str) -> bool:
-            return self.width > 1 and line.count(self.delimiter) >= self.width - 1
+        """The table's rows without blank ones. A quoted cell may span lines."""
+        lines = self.text.lines(self._last_row_above)
+        for number, line in lines:
+            if number >= self._first_row_below:
+                break
+            if not line.strip(' \t,;|"\u00a0'):
+                continue
+            while '"' in line and line.count('"') % 2 and _ENDS_INSIDE_QUOTES.search(line):
+                end, more = next(lines, (np.inf, ""))
+                # Two stray marks would otherwise swallow the whole rows between them.
+                cells = min(line.count(self.delimiter), more.count(self.delimiter)) + 1
+                if end - number > _LONGEST_QUOTATION or cells >= self.width > 1:
+                    raise InputError(f"row {number:,} opens a quotation mark and never closes it.")
+                line += " " + more
+            yield number, line
 
-        return numbered_rows(self.path, self.encoding, self._last_row_above, is_whole_row)
+    def _skip_footer(self, sample_size: int) -> None:
+        stated = self.options.skip_footer
+        last = deque(self._records(), (stated or 0) + sample_size)
+        rows = [layout.split_row(line, self.delimiter) for _, line in last]
+        if n := layout.count_footer_rows(rows) if stated is None else stated:
+            if n >= len(last):
+                raise InputError("skip_footer in read_options leaves no rows.")
+            self._first_row_below, start = last[-n]
+            self.notes.append(f"Skipped {counted(n, 'row')} below the table, from {quoted(start)}.")
 
     def _padded(self, row: layout.Row) -> layout.Row:
         return (row + [""] * self.width)[: self.width]
@@ -92,12 +115,9 @@ class Table:
         first, below = rows[0], [self._padded(row) for row in rows[1:]]
         if len(first) > 1 and first[0] == "#" and len(first) > self.width:
             first = first[1:]  # numpy.savetxt with spaces
-        stated = self.options.header
-        if not (
-            layout.is_header(self._padded(first), below, is_value, number)
-            if stated is None
-            else stated
-        ):
+        if (has_header := self.options.header) is None:
+            has_header = layout.is_header(self._padded(first), below, is_value, number)
+        if not has_header:
             return None
         if len(first) == self.width - 1 and any(row[-1] for row in below):
             first = ["", *first]  # R leaves out the cell above its row names
@@ -111,97 +131,108 @@ class Table:
 
     def _description(self) -> str:
         separator = layout.DELIMITERS.get(self.delimiter, quoted(self.delimiter))
-        facts = [
-            f"{self.width:,} columns separated by {separator}" if self.width > 1 else "1 column"
-        ]
+        facts = [f"{self.width:,} columns parted by {separator}" if self.width > 1 else "1 column"]
         if self.decimal == ",":
             facts.append("decimal commas")
         facts.append(f"a header in row {self._last_row_above}" if self.names else "no header")
-        encoding = self.encoding.removesuffix("-sig").upper()
+        encoding = self.text.encoding.replace("_", "-").upper()
         return f"Read as {encoding} text with {listed(facts)}; blank rows are skipped."
 
     def name(self, column: int) -> str:
         """A column's name in lower case, or ``""``."""
         return self.names[column].lower() if self.names else ""
 
-    def title(self, column: int) -> str:
-        """A column as messages name it."""
-        name = f" ({quoted(self.names[column])})" if self.names and self.names[column] else ""
-        return f"column {column + 1}{name}"
+    def titles(self, columns: list[int]) -> str:
+        """Columns as messages name them."""
+        names = [self.names[i] if self.names else "" for i in columns]
+        pairs = zip(columns, names, strict=True)
+        return listed(f"column {i + 1}" + (name and f" ({quoted(name)})") for i, name in pairs)
 
-    def find(self, wanted: str | int, option: str) -> int:
-        """The column that an option means: a name in any case, or a number from 1 (or from -1)."""
-        if isinstance(wanted, int):
-            if (
-                self.names
-                and str(wanted) in self.names
-                and self.names.index(str(wanted)) != wanted - 1
-            ):
-                raise InputError(
-                    f"{option} {wanted} could be a name or a position; "
-                    f"write '{wanted}' in quotes for the name, or count from the end with -1."
-                )
-            if 1 <= abs(wanted) <= self.width:
-                return wanted - 1 if wanted > 0 else self.width + wanted
+    def find(self, wanted: list[str | int], option: str) -> list[int]:
+        """The columns that an option means: names in any case, or numbers from 1 (or from -1)."""
+        return [self._find(column, option) for column in wanted]
+
+    def _find(self, wanted: str | int, option: str) -> int:
+        named = [i for i in range(self.width) if self.name(i) == tidy(str(wanted)).lower()]
+        if isinstance(wanted, str):
+            if len(named) == 1:
+                return named[0]
+            names = listed(map(quoted, self.names or [])) or "none"
+            raise InputError(
+                f"{option} is {quoted(wanted)}, but {len(named) or 'no'} columns have that name "
+                f"(the header has {names}); a column's number works too."
+            )
+        if named and named[0] != wanted - 1:
+            raise InputError(
+                f"{option} {wanted} could be a name or a position; "
+                f"write '{wanted}' in quotes for the name, or count from the end with -1."
+            )
+        if not 1 <= abs(wanted) <= self.width:
             raise InputError(f"{option} is {wanted}, but columns count from 1 to {self.width}.")
-        found = [i for i in range(self.width) if self.name(i) == tidy(wanted).lower()]
-        if len(found) == 1:
-            return found[0]
-        names = (
-            f"the names are {listed(map(quoted, self.names))}" if self.names else "it has no header"
-        )
-        raise InputError(
-            f"{option} is {quoted(wanted)}, but {len(found) or 'no'} columns have that name "
-            f"({names}); a column's number works too."
-        )
-
-    def is_empty(self, column: int) -> bool:
-        """Whether a column is only the trace of a spare delimiter."""
-        return not self.name(column) and not any(self.sample[column])
+        return wanted - 1 if wanted > 0 else self.width + wanted
 
     def is_index(self, column: int) -> bool:
         """Whether a column names or numbers the rows, as pandas's index does."""
         cells, name = self.sample[column], self.name(column)
-        if _INDEX_NAME.fullmatch(name) and len(set(cells)) == len(cells):
+        if _INDEX.fullmatch(name) and len(set(cells)) == len(cells):
             return True
-        if any(not self.is_empty(i) for i in range(column)):
-            return False
-        if self.names and (not name or name.startswith("unnamed")):
+        is_first = all(i in self._empty for i in range(column))
+        if self.names and is_first and (not name or name.startswith("unnamed")):
             return True
-        return layout.counts_up(cells) and len(cells) > 10  # ten could be one for each digit
+        # Ten could be one for each digit.
+        return (len(cells) > 10 or bool(IDENTIFIER.fullmatch(name))) and layout.counts_up(cells)
+
+    def refuse_identifiers(self, columns: list[int], x: np.ndarray) -> None:
+        """Ask about an outer column that may number the cases: whole, distinct, large or rising."""
+        if self.options.ignore_columns is not None or len(x := x[:1000].astype(float)) < 10:
+            return
+        for edge in (0, -1):
+            name, values = self.name(columns[edge]), x[:, edge]
+            unnamed = not name or name.isdigit()
+            if not (unnamed or name.endswith("id") or IDENTIFIER.fullmatch(name)):
+                continue
+            largest = np.abs(np.delete(x, edge, axis=1)).max(initial=100)
+            stands_out = np.median(values) > 10 * largest or np.all(np.diff(values) > 0)
+            if stands_out and not np.any(values % 1) and len(set(values)) > 0.8 * len(values):
+                raise InputError(
+                    f"{self.titles([columns[edge]])} looks like an identifier; list it in "
+                    "ignore_columns in read_options, or set that to [] if it is a measurement."
+                )
 
     def read(
-        self, numeric: list[int], text: list[int], dtype: type = np.float32
-    ) -> tuple[list[np.ndarray], pd.DataFrame]:
-        """The ``numeric`` columns in blocks of rows, and the ``text`` ones by row number."""
+        self, numeric: list[int], text: list[int], *, compact: bool = False, remedy: str = ""
+    ) -> tuple[np.ndarray, pd.DataFrame]:
+        """The ``numeric`` columns as an array, and the ``text`` ones by row number.
+
+        ``compact`` saves memory. ``remedy`` ends the message about a bad number.
+        """
         blocks, texts, dropped = [], [], []
-        empty = [column for column in range(self.width) if self.is_empty(column)]
-        empty = sorted(set(empty) - {*numeric, *text})
         records = self._records()
         while batch := list(islice(records, max(BLOCK_CELLS // self.width, 100))):
             frame = self._parse(batch, text)
-            for column in empty:
+            for column in sorted(self._empty - {*numeric, *text}):
                 if (filled := frame[column].dropna().astype(str).str.strip() != "").any():
-                    raise InputError(
-                        f"row {filled.idxmax():,} has a value in {self.title(column)}, "
-                        "which is empty in the first rows."
-                    )
-            values = self._numbers(frame[numeric], dtype)
-            words = frame[text].fillna("").map(tidy)
+                    where = f"row {filled.idxmax():,} has a value in column {column + 1}"
+                    raise InputError(f"{where}, which is empty in the first rows.")
+            values, words = self._numbers(frame[numeric]), frame[text].fillna("").map(tidy)
             bad = np.hstack([~np.isfinite(values), words.map(is_missing).to_numpy(bool)])
-            for row in np.flatnonzero(bad.any(axis=1)):
-                self._refuse_unless_dropped(*batch[row], np.array(numeric + text)[bad[row]])
-                dropped.append(batch[row][0])
             keep = ~bad.any(axis=1)
-            blocks.append(_compact(values[keep]))
-            texts.append(words[keep])
-        if dropped:
-            self.notes.append(
-                f"Dropped {counted(len(dropped), 'row')} with a missing value: {listed(dropped)}."
-            )
-        if not sum(map(len, blocks)):
+            for row in np.flatnonzero(~keep):
+                number, line = batch[row]
+                for column in sorted(np.array(numeric + text)[bad[row]]):
+                    if fault := self._fault(line, column):
+                        end = remedy if column in numeric else ""
+                        raise InputError(f"row {number:,}, {self.titles([column])} {fault}{end}.")
+                dropped.append(number)
+            if keep.any():
+                blocks.append(_compact(values[keep]) if compact else values[keep])
+                texts.append(words[keep])
+        if not blocks:
             raise InputError("every row has a missing value.")
-        return blocks, pd.concat(texts)
+        if dropped:
+            count = counted(len(dropped), "row")
+            self.notes.append(f"Dropped {count} with a missing value: {listed(dropped)}.")
+        return np.concatenate(blocks), pd.concat(texts)
 
     def _parse(self, batch: list[tuple[int, str]], text: list[int]) -> pd.DataFrame:
         # pandas would make an index of a first row's surplus cells, so lengths are checked here.
@@ -214,11 +245,11 @@ class Table:
                     raise InputError(
                         f"row {number:,} has {len(cells):,} cells, but most have {self.width:,}."
                     )
-                if len(cells) > self.width:
-                    line = line.rsplit(self.delimiter, len(cells) - self.width)[0]
+                line = line.rsplit(self.delimiter, max(len(cells) - self.width, 0))[0]
             lines.append(line)
-        try:
-            frame = pd.read_csv(
+        otherwise = "its rows do not form a table; check their quotation marks and delimiter."
+        with reading(self.text.path, otherwise):
+            return pd.read_csv(
                 io.BytesIO("\n".join(lines).encode()),
                 sep=self.delimiter,
                 decimal=self.decimal,
@@ -229,51 +260,34 @@ class Table:
                 skipinitialspace=True,
                 skip_blank_lines=False,
                 low_memory=False,
-            )
-            return frame.set_axis([number for number, _ in batch])
-        except (ValueError, OverflowError):
-            raise InputError(
-                f"rows {batch[0][0]:,} to {batch[-1][0]:,} do not form a table; "
-                "check their quotation marks, and delimiter in read_options."
-            ) from None
+            ).set_axis([number for number, _ in batch])
 
-    def _numbers(self, frame: pd.DataFrame, dtype: type) -> np.ndarray:
+    def _numbers(self, frame: pd.DataFrame) -> np.ndarray:
         """pandas's numbers, with a second look at any column that it left as text."""
         grouped = self.options.decimal is not None
-        for column in frame.columns[[kind.kind not in "iufb" for kind in frame.dtypes]]:
+        for column in frame.select_dtypes(exclude=["number", "bool"]):
             codes, cells = pd.factorize(frame[column].fillna("").astype(str))
             values = [to_number(tidy(cell), self.decimal, grouped) for cell in cells]
             frame[column] = np.array(values)[codes]
-        with np.errstate(over="ignore"):
-            return frame.to_numpy(dtype)
+        return frame.to_numpy(float)
 
-    def _refuse_unless_dropped(self, number: int, line: str, columns: np.ndarray) -> None:
+    def _fault(self, line: str, column: int) -> str | None:
+        """What is wrong with a cell, unless it is missing and such rows are to be dropped."""
         cells = layout.split_row(line, self.delimiter)
-        faults = {i: cells[i] if i < len(cells) else "" for i in sorted(columns)}
-        for column, cell in faults.items():
-            if not is_missing(cell):
-                other = "," if self.decimal == "." else "."
-                hint = (
-                    "; check decimal in read_options" if is_number(cell) and other in cell else ""
-                )
-                raise CellError(
-                    f"row {number:,}, {self.title(column)} holds {quoted(cell)}, "
-                    f"which is not a usable number{hint}.",
-                    column,
-                )
-        if not self.options.drop_missing:
-            column, cell = next(iter(faults.items()))
-            cause = f" (it says {quoted(cell)})" if cell else ""
-            cause = " because the row ends early" if column >= len(cells) else cause
-            raise CellError(
-                f"row {number:,}, {self.title(column)} has no value{cause}; "
-                "set drop_missing in read_options to true to leave out such rows.",
-                column,
-            )
+        if not is_missing(cell := self._padded(cells)[column]):
+            hint = "; check decimal in read_options" if is_number(cell) else ""
+            return f"holds {quoted(cell)}, which is not a usable number{hint}"
+        if self.options.drop_missing:
+            return None
+        cause = f" (it says {quoted(cell)})" if cell else ""
+        cause = " because the row ends early" if column >= len(cells) else cause
+        return f"has no value{cause}; set drop_missing in read_options to true to skip such rows"
 
 
 def _compact(values: np.ndarray) -> np.ndarray:
-    """The block as bytes where that loses nothing, which quarters the memory of most images."""
-    with np.errstate(invalid="ignore"):
-        as_bytes = values.astype(np.uint8, order="C")
-    return as_bytes if np.array_equal(as_bytes, values) else values
+    """The block as bytes if that loses nothing, or in 32 bits unless an offset hides the detail."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        if np.array_equal(small := values.astype(np.uint8, order="C"), values):
+            return small
+        small = values.astype(np.float32)
+        return small if np.all(np.abs(small - values) <= 1e-5 * np.ptp(values, axis=0)) else values

@@ -12,70 +12,55 @@ from aelib.data.readers.layout import LABEL_NAMES, counts_up, holds_mostly
 from aelib.data.readers.options import DatasetOptions
 from aelib.data.readers.part import Contents, Part
 from aelib.data.readers.table import Table
-from aelib.data.readers.wording import listed, quoted
+from aelib.data.readers.wording import quoted
 from aelib.errors import InputError
 
-_SUMMARIES = ("total", "totals", "sum", "mean", "average")
 _SETTLE = "set label_column in read_options to a column's name or number, or to none."
 
 
 def read_table(path: Path, options: DatasetOptions) -> Contents:
     """One example per row of a CSV or TSV file."""
     table = Table(path, options)
-    ignored = {table.find(column, "ignore_columns") for column in options.ignore_columns}
-    columns = [i for i in range(table.width) if i not in ignored and not table.is_empty(i)]
-    wanted = options.label_column
-    unlabelled = wanted is False or str(wanted).lower() == "none" and wanted is not None
-    guess = wanted is None and options.labels_file is None
-    label = None
-    if wanted is not None and not unlabelled:
-        label = table.find(wanted, "label_column")
-    elif guess:
-        label = _named_label(table, columns)
-
-    indexes = [i for i in columns if i != label and table.is_index(i)]
-    columns = [i for i in columns if i != label and i not in indexes]
+    guess = options.label_column is None and options.labels_file is None
+    label = _named_label(table) if guess else table.find(options.label_column or [], "label_column")
+    indexes = [i for i in table.columns if i not in label and table.is_index(i)]
+    columns = [i for i in table.columns if i not in label and i not in indexes]
     words = [i for i in columns if _holds_text(table.sample[i])]
-    if words and len(words) == len(columns):
+    if len(words) == len(columns):
         raise InputError("no column holds numbers; check delimiter and skip_rows in read_options.")
-    if guess and label is None and len(words) == 1 and _repeats(table.sample[words[0]]):
-        label = words.pop()
-        columns.remove(label)
+    if guess and not label and len(words) == 1 and _repeats(table.sample[words[0]]):
+        label = [words.pop()]
+        columns.remove(label[0])
     if words:
         cell = next(cell for cell in table.sample[words[0]] if not is_number(cell) and cell)
         raise InputError(
-            f"there is text, such as {quoted(cell)}, in {listed(map(table.title, words))}; "
+            f"there is text, such as {quoted(cell)}, in {table.titles(words)}; "
             "name such a column in read_options as label_column or among ignore_columns."
         )
-    if not columns:
-        raise InputError("no column is left to hold the data.")
 
-    blocks, text = table.read(columns, [] if label is None else [label])
-    x, y = np.concatenate(blocks), None
-    del blocks
-    if label is not None:
-        y = _labels(text[label], table, label)
-    elif guess and (edge := _label_at_an_edge(table, columns, x)) is not None:
-        label, y = columns[edge], x[:, edge].copy()
-        x = x[:, 1:] if edge == 0 else x[:, :-1]
+    x, text = table.read(columns, label, compact=True)
+    if options.skip_footer is None:
+        _refuse_totals(x, text.index)
+    y = np.column_stack([_labels(text[i], table, i) for i in label]) if label else None
+    if guess and y is None and (found := _one_hot(table, columns, x) or _edge(table, columns, x)):
+        label, y, x = [columns[i] for i in found], x[:, found], np.delete(x, found, axis=1)
+        columns = [i for i in columns if i not in label]
+    table.refuse_identifiers(columns, x)
 
-    notes = table.notes
     if indexes:
-        notes.append(f"Left out {listed(map(table.title, indexes))}, taken for a row index.")
-    if ignored:
-        notes.append(f"Left out {listed(map(table.title, sorted(ignored)))}, as asked.")
-    if label is not None:
-        basis = ", going by its values (label_column overrides this)" if text.empty else ""
-        notes.append(f"Labels are from {table.title(label)}{basis}.")
+        table.notes.append(f"Left out {table.titles(indexes)}, taken for a row index.")
+    if label:
+        basis = ", going by the values (label_column overrides this)" if text.empty else ""
+        table.notes.append(f"Labels are from {table.titles(label)}{basis}.")
     elif guess:
-        notes.append("No column looks like labels; label_column in read_options can name one.")
-    return Contents(Part(x, y), notes=notes)
+        table.notes.append("No column looks like labels; label_column in read_options names one.")
+    return Contents([Part(x, y, table.names and [*map(table.name, columns)])], table.notes)
 
 
 def read_label_list(path: Path, expected: int) -> np.ndarray:
     """Labels in a text file of their own: one column, perhaps after a row index."""
-    table = Table(path, DatasetOptions(header=False, skip_rows=0, decimal="."))
-    *others, column = [i for i in range(table.width) if not table.is_empty(i)] or [0]
+    table = Table(path, DatasetOptions(header=False, skip_rows=0, skip_footer=0, decimal="."))
+    *others, column = table.columns or [0]
     if len(others) > 1 or others and not counts_up(table.sample[others[0]][1:]):
         raise InputError("a file of labels must have one column, besides a row index.")
     cells = table.read([], [column])[1][column]
@@ -84,6 +69,18 @@ def read_label_list(path: Path, expected: int) -> np.ndarray:
     if len(cells) == expected + 1 and (is_name or others and not table.sample[others[0]][0]):
         cells = cells.iloc[1:]
     return _labels(cells, table, column)
+
+
+def _refuse_totals(x: np.ndarray, numbers: pd.Index) -> None:
+    """A row of totals, under any name or none, is half the sum of all the rows."""
+    half = x.sum(axis=0, dtype=float) / 2
+    if len(x) > 5 and np.count_nonzero(half) > 1:
+        for row in (0, -1):
+            if np.allclose(x[row], half, rtol=0.001, atol=0):
+                raise InputError(
+                    f"row {numbers[row]:,} is the total of the others; delete it, or set "
+                    "skip_footer in read_options to the number of rows to leave out at the end."
+                )
 
 
 def _holds_text(cells: list[str]) -> bool:
@@ -99,38 +96,58 @@ def _repeats(cells: list[str]) -> bool:
 def _labels(cells: pd.Series, table: Table, column: int) -> np.ndarray:
     """Numbers if every label is one, else text. A lone word among numbers is a slip."""
     counts = cells.value_counts(sort=False)
-    numbers = {cell: to_number(cell, table.decimal, grouped=False) for cell in counts.index}
+    numbers = {cell: to_number(cell, table.decimal) for cell in counts.index}
     words = counts[[math.isnan(number) for number in numbers.values()]]
     if words.empty:
         return cells.map(numbers).to_numpy(float)
     for word in words.index[words == 1]:
-        if 4 * words.sum() <= len(cells) or word == cells.iloc[-1] and word.lower() in _SUMMARIES:
+        if 4 * words.sum() <= len(cells):
             raise InputError(
-                f"row {(cells == word).idxmax():,}, {table.title(column)} holds {quoted(word)}, "
-                "which does not look like the other labels."
+                f"row {(cells == word).idxmax():,}, {table.titles([column])} holds "
+                f"{quoted(word)}, which does not look like the other labels."
             )
     return cells.to_numpy(object)
 
 
-def _named_label(table: Table, columns: list[int]) -> int | None:
-    named = [i for i in columns if table.name(i) in LABEL_NAMES]
+def _named_label(table: Table) -> list[int]:
+    named = [i for i in table.columns if table.name(i) in LABEL_NAMES]
     # A y beside a label, or with fractions in it, is a coordinate.
     for column in [i for i in named if table.name(i) == "y"]:
-        values = [to_number(cell, table.decimal, grouped=False) for cell in table.sample[column]]
+        values = [to_number(cell, table.decimal) for cell in table.sample[column]]
         if len(named) > 1 or any(value % 1 > 0 for value in values):
             named.remove(column)
-        elif any(table.name(i) == "x" for i in columns):
-            raise InputError(f"{table.title(column)} could be a label or a coordinate; {_SETTLE}")
+        elif any(table.name(i) == "x" for i in table.columns):
+            raise InputError(f"{table.titles(named)} could be a label or a coordinate; {_SETTLE}")
     if len(named) > 1:
-        raise InputError(f"{listed(map(table.title, named))} could each be the label; {_SETTLE}")
-    return named[0] if named else None
+        raise InputError(f"{table.titles(named)} could each be the label; {_SETTLE}")
+    return named
 
 
-def _label_at_an_edge(table: Table, columns: list[int], x: np.ndarray) -> int | None:
-    """0 or -1 if the first or the last column holds labels that no header announces."""
+def _one_hot(table: Table, columns: list[int], x: np.ndarray) -> list[int]:
+    """The positions of the last or the first columns, if each row has a single 1 among them."""
+    width, x = len(columns), x[:: max(len(x) // 2000, 1)]
+    for order in (np.arange(width)[:0:-1], np.arange(width - 1)) if len(x) >= 10 else ():
+        run = x[:, order]
+        run = run[:, np.logical_and.accumulate(np.isin(run, (0, 1)).all(axis=0))]
+        counts = 1 + np.flatnonzero((run.cumsum(axis=1) == 1).all(axis=0))
+        if not counts.size or run[:, : counts[0]].any(axis=0).sum() < 2:
+            continue
+        for count in counts[counts > 2]:  # a class may be absent, and a corner pixel blank
+            if _fills_an_image(width - count):
+                return sorted(order[:count])
+        numbers = sorted(columns[i] + 1 for i in order[: counts[0]])
+        raise InputError(
+            f"columns {numbers[0]} to {numbers[-1]} could hold one-hot labels or data; "
+            "set label_column in read_options to the list of them, or to none."
+        )
+    return []
+
+
+def _edge(table: Table, columns: list[int], x: np.ndarray) -> list[int]:
+    """``[0]`` or ``[-1]`` if the first or last column holds labels that no header announces."""
     width = len(columns)
     if width < 3:
-        return None
+        return []
     stems = [re.sub(r"[\d_ ]+", "", table.name(i)) for i in columns]
     inner = x[:: max(len(x) // 2000, 1), 1:-1]
     family = len(set(stems[1:-1])) == 1
@@ -144,19 +161,19 @@ def _label_at_an_edge(table: Table, columns: list[int], x: np.ndarray) -> int | 
             found = [edge for edge in found if _stands_out(x[:, edge], inner)]
         found, sure = found or [0, -1], bool(found) and family
         if not sure and width < 64 and not any(_stands_out(x[:, edge], inner) for edge in edges):
-            return None
+            return []
     else:
         found = [edge for edge in edges if _stands_out(x[:, edge], inner)]
         whole = not np.any(inner % 1)
         if _fills_an_image(width) and whole and inner.max() > 1:
-            return None
+            return []
         sure = family and not whole
     if len(found) == 1 and sure:
-        return found[0]
+        return found
     if found:
-        titles = " or ".join(table.title(columns[edge]) for edge in found)
+        titles = " or ".join(table.titles([columns[edge]]) for edge in found)
         raise InputError(f"{titles} could hold labels or data; {_SETTLE}")
-    return None
+    return []
 
 
 def _is_class_like(column: np.ndarray) -> bool:

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from scipy import sparse
 from scipy.io import savemat
 
 from aelib.data.readers import read_dataset
@@ -122,6 +123,56 @@ def test_svhn_style_files(tmp_path):
     np.testing.assert_allclose(in_colour.x_train * 255, COLOUR.reshape(10, -1), atol=1e-4)
 
 
+@pytest.mark.parametrize("version", ["4", "5"])
+@pytest.mark.parametrize("store", [np.asarray, sparse.csc_array])
+def test_sparse_and_old_mat_files(tmp_path, version, store):
+    x = X.reshape(20, -1) / 255
+    np.savez(tmp_path / "clean.npz", x=x, y=Y)
+    savemat(tmp_path / "d.mat", {"fea": store(x), "gnd": Y[:, None] * 1.0}, format=version)
+    assert (
+        read_dataset(tmp_path / "d.mat").checksum == read_dataset(tmp_path / "clean.npz").checksum
+    )
+
+
+@pytest.mark.parametrize(
+    ("documents", "message"),
+    [
+        (sparse.csc_array(np.eye(20)), "'documents' and 'groups'.* x_key"),
+        (np.array([X[0], X[1, :2]], dtype=object), "no numeric matrix"),
+    ],
+)
+def test_the_labels_of_a_mat_file_are_not_taken_for_its_data(tmp_path, documents, message):
+    savemat(tmp_path / "d.mat", {"documents": documents, "groups": Y[:, None]})
+    with pytest.raises(InputError, match=message):
+        read_dataset(tmp_path / "d.mat")
+
+
+def test_a_sparse_matrix_is_measured_as_it_will_be_when_dense(tmp_path):
+    savemat(tmp_path / "d.mat", {"X": sparse.csc_array((10**6, 10**4))})
+    with pytest.raises(InputError, match="8 GiB"):
+        read_dataset(tmp_path / "d.mat")
+
+
+def test_transpose_turns_emnist_and_matlabs_faces_upright(tmp_path):
+    turned = X.swapaxes(1, 2)
+    for part, rows in (("train", slice(15)), ("test", slice(15, None))):
+        (tmp_path / f"emnist-{part}-images-idx3-ubyte").write_bytes(idx(turned[rows]))
+        (tmp_path / f"emnist-{part}-labels-idx1-ubyte").write_bytes(idx(Y[rows]))
+        faces = {"fea": turned[rows].reshape(-1, 30), "gnd": Y[rows, None]}
+        savemat(tmp_path / f"{part}.mat", faces)
+    assert_is_sample(read_dataset(tmp_path, transpose=True))
+    assert_is_sample(read_dataset(tmp_path / "train.mat", transpose=True, image_shape=[6, 5]))
+    with pytest.raises(InputError, match="transpose needs images; set image_shape"):
+        read_dataset(tmp_path / "train.mat", transpose=True)
+
+
+def test_two_spellings_of_an_accent_are_one_class(tmp_path):
+    np.savez(tmp_path / "d.npz", x=X, y=np.array(["caf\u00e9", "cafe\u0301", "tea"])[Y])
+    assert np.bincount(
+        read_dataset(tmp_path / "d.npz", test_file=tmp_path / "d.npz").y_test
+    ).tolist() == [14, 6]
+
+
 def test_colour_gives_the_same_grey_from_either_range(tmp_path):
     np.save(tmp_path / "bytes.npy", COLOUR)
     np.save(tmp_path / "unit.npy", COLOUR / np.float32(255))
@@ -153,6 +204,7 @@ WHOLE = {
     "d-idx3-ubyte": idx(X),
     "d-idx3-ubyte.gz": gzip.compress(idx(X)),
     "d.mat": saved(savemat, {"X": X}),
+    "v4.mat": saved(savemat, {"X": X[:, 0]}, format="4"),
 }
 
 

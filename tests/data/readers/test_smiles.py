@@ -66,6 +66,13 @@ def test_identifiers_are_not_activities_and_columns_can_be_chosen(read):
     assert read(text, activity_columns=[]).activities is None
 
 
+@pytest.mark.parametrize("name", ["num", "No", "Nr.", "#", "rank"])
+def test_a_running_number_is_not_an_activity(read, name):
+    rows = "".join(f"CCO,{i + 1},{i % 2}\n" for i in range(12))
+    table = read(f"structure,{name},p_np\n{rows}")
+    assert table.activities.to_dict("list") == {"p_np": [0, 1] * 6}
+
+
 def test_missing_values_are_reported_or_dropped_on_request(read):
     text = "smiles,a\nCCO,1\nCC,\n,2\nCN,3\n"
     with pytest.raises(
@@ -84,6 +91,9 @@ def test_missing_values_are_reported_or_dropped_on_request(read):
         ("a,b\n1,2\n", "no column holds SMILES; set smiles_column"),
         ("smiles_a,smiles_b\nCC,CO\n", "could each hold the SMILES"),
         ("smiles,a\nCC,1\nCO,>10\nCN,2\n", "row 3, column 2 .* '>10'"),
+        ("CCO,>10\nCCN,4.5\nCCC,5.5\n", "row 1, column 2 .*'>10'"),
+        ("CCO,ND,ND\nCCN,4.5,1\nCCC,5.5,2\n", "row 1, column 2 .*'ND'"),
+        ("".join(f"{7919 * i % 5003 + 2000},CCO,0.5\n" for i in range(12)), "1 .* identifier"),
     ],
 )
 def test_bad_tables(read, text, message):

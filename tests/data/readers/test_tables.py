@@ -54,7 +54,7 @@ def read(tmp_path):
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]),
     newline=st.sampled_from(["\n", "\r\n", "\r"]),
     title=st.sampled_from(["", "My digits", "Exported 2024, by me", "padded"]),
-    name=st.sampled_from(["d.csv", "D.CSV", "d.Tsv", "d.txt", "d.csv.gz"]),
+    name=st.sampled_from(["d.csv", "D.CSV", "d.Tsv", "d.txt", "d.tra", "d.test", "d.csv.gz"]),
     habits=st.sets(
         st.sampled_from(
             ["no header", "index", "label last", "words", "0 to 1", "blank rows", "upper", "quotes"]
@@ -115,6 +115,7 @@ def test_any_text_is_read_or_refused_in_one_sentence(tmp_path_factory, text):
         data = read_dataset(path)
     except InputError as error:
         assert str(error).startswith("Cannot read 'd.csv': ") and "\n" not in str(error)
+        assert isinstance(error.__cause__, InputError | pd.errors.ParserError)  # no slip of ours
     else:
         assert 0 <= data.x_train.min() <= data.x_train.max() <= 1
 
@@ -188,6 +189,7 @@ def test_text_index_and_a_quoted_line_break(read):
         ("0,1\n1,0\n1,1\n", "header", False),
         ("a,b\n-1,0.5\n2,0.25\n0,0\n", "scale", "columns"),
         ("label,file,a\n0,x.png,0.5\n1,y.png,1\n", "ignore_columns", "file"),
+        ("a,label\n0,good\n1,good\n1,average\n0,poor\n", "skip_footer", 0),
         ("a,b\n0,1\n1,\n1,1\n", "drop_missing", True),
     ],
 )
@@ -210,7 +212,6 @@ def test_an_ambiguity_names_the_option_that_settles_it(read, text, option, value
         ('a,b\n0,1\n"1,0\n0,0\n', "row 3 opens a quotation"),
         ('a,label\n0,x\n1,"y\n0,x\n1,y"\n1,x\n', "row 3 opens a quotation"),
         ("label,a\n1,0\n2,0\n1,1\nabout 2,1\n", "row 5, column 1 .* 'about 2'"),
-        ("label,a\ncat,0\ndog,1\nTotal,1\n", "row 4, column 1 .* 'Total'"),
         ("label,a\n0.5,0\n1,1\n", "one is 0.5"),
         ("a,b\n0,255\n9999,3\n", "0 to 9999 .*data column 1"),
         ("a;b\n0,5;0,25\n0,5;0.25\n", "row 3, column 2 .* decimal"),
@@ -231,7 +232,8 @@ def test_bad_tables_get_one_clear_sentence(read, text, message):
     [
         ({"label_colum": 1}, "no key 'label_colum': did you mean 'label_column'"),
         ({"test_fraction": 2}, "test_fraction must be a number between 0 and 1"),
-        ({"encoding": "klingon"}, "encoding must be"),
+        ({"encoding": "klingon"}, "set encoding"),
+        ({"skip_footer": 31}, "leaves no rows"),
         ({"scale": "big"}, "scale must be"),
         ({"label_column": "digit"}, "no columns have that name"),
         ({"label_column": 0}, "count from 1 to 17"),
@@ -295,3 +297,119 @@ def test_scaling_by_column_uses_the_training_part_alone(read, tmp_path):
 
 def test_few_grey_levels_fill_the_range(read):
     assert_holds(read("a,b\n0,16\n8,4\n"), np.array([[0, 1], [0.5, 0.25]]), None)
+
+
+def test_an_accent_far_down_decides_the_encoding(read):
+    text = "label,a\n" + "cat,1\ndog,0\n" * 5000 + "émeu,1\n"
+    for encoding in ("utf-8", "cp1252"):
+        assert "'émeu' is 2" in " ".join(read(text.encode(encoding)).notes)
+    cyrillic = read(text.replace("émeu", "эму").encode("cp1251"), encoding="cp1251")
+    assert "'эму' is 2" in " ".join(cyrillic.notes)
+
+
+def test_columns_of_the_test_file_are_matched_by_name(read, tmp_path):
+    frame, other = kaggle(*sample()), tmp_path / "test.csv"
+    frame.iloc[:, ::-1].rename(columns=str.upper).to_csv(other, index=False)
+    data = read(frame.to_csv(index=False), test_file=other)
+    np.testing.assert_array_equal(data.x_test, data.x_train)
+    frame.rename(columns={"pixel3": "weight"}).to_csv(other, index=False)
+    with pytest.raises(InputError, match="differ in 'pixel3' and 'weight'"):
+        read(frame.to_csv(index=False), test_file=other)
+
+
+@pytest.mark.parametrize("footer", [["Total"], ["Grand total"], ["SUM", "Mean:"]])
+def test_summary_rows_are_not_examples(read, footer):
+    x, y = sample()
+    frame = kaggle(x, y).astype(object)
+    for name in footer:
+        frame.loc[name] = ["", *x.sum(axis=0)]
+    data = read(frame.to_csv())
+    assert_holds(data, x / 255, y)
+    assert f"below the table, from '{footer[0]}," in " ".join(data.notes)
+    text = frame.to_csv() + "Source: our survey\n"
+    with pytest.raises(InputError, match=f"skip_footer in read_options to {len(footer) + 1} "):
+        read(text)
+    assert_holds(read(text, skip_footer=len(footer) + 1), x / 255, y)
+
+
+def test_a_total_without_a_name_is_known_by_its_values(read):
+    x, _ = sample()
+    text = pd.DataFrame(np.vstack([x, x.sum(axis=0)])).add_prefix("p").to_csv(index=False)
+    with pytest.raises(InputError, match="row 32 is the total .* skip_footer"):
+        read(text, scale="columns")
+    assert_holds(read(text, skip_footer=1), x / 255, None)
+
+
+@pytest.mark.parametrize("word", ["average", "target", "smiles"])
+def test_a_class_is_neither_a_header_nor_a_summary(read, word):
+    x, y = sample(rows=31)[0], np.arange(31) % 2
+    frame = pd.DataFrame(x).assign(kind=np.array([word, "zero"])[y])
+    assert_holds(read(frame.to_csv(index=False, header=False)), x / 255, y)
+
+
+def test_a_large_offset_keeps_the_detail(read, tmp_path):
+    frame = pd.DataFrame({"time": 1.7e9 + np.arange(41), "depth": 1e6 + np.arange(41) / 1000})
+    data = read(frame.to_csv(index=False), scale="columns", test_file=tmp_path / "data.csv")
+    np.testing.assert_allclose(data.x_train.T, [np.arange(41) / 40] * 2, atol=1e-6)
+
+
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize(
+    ("axis", "top"),
+    [([400, 410], 1), ([2019, 2020, 2021], 5000), (np.geomspace(900, 400, 9).round(2), 5000)],
+)
+def test_wavelengths_and_years_may_be_a_header(read, axis, top, named):
+    frame = pd.DataFrame(top * np.random.default_rng(0).random((30, len(axis))), columns=axis)
+    text = (frame.assign(name=list("abc") * 10) if named else frame).to_csv(index=False)
+    with pytest.raises(InputError, match="row 1 could be data .* header"):
+        read(text, scale="range")
+    assert read(text, scale="range", header=True).x_train.shape == (24, len(axis))
+
+
+def test_a_censored_first_row_is_not_a_header(read):
+    with pytest.raises(InputError, match="row 1, column 1 holds '<0.1'"):
+        read("<0.1,<0.1,0.3\n0.5,0.2,0.4\n0.6,0.3,0.9\n")
+
+
+@pytest.mark.parametrize("first", [True, False])
+def test_one_hot_columns_are_labels(read, first):
+    x, y = sample()
+    x, hot = x // 128, np.eye(3, dtype=int)[y]
+
+    def text(x):
+        return pd.DataFrame(np.hstack([hot, x] if first else [x, hot])).to_csv(
+            index=False, header=False
+        )
+
+    assert_holds(read(text(x)), x, y)
+    columns = [1, 2, 3] if first else [6, 7, 8]
+    with pytest.raises(
+        InputError, match=f"{columns[0]} to {columns[2]} .* one-hot .* label_column"
+    ):
+        read(text(x[:, :5]))  # which fill no image
+    assert_holds(read(text(x[:, :5]), label_column=columns), x[:, :5], y)
+    assert read(text(x[:, :5]), label_column="none").x_train.shape[1] == 8
+
+
+@pytest.mark.parametrize("header", [False, ["PatientID", *"abcde", "label"]])
+@pytest.mark.parametrize("numbers", [np.arange(30) * 7919 % 1009 + 10**6, np.arange(30) * 2 + 50])
+def test_an_identifier_is_not_a_measurement(read, numbers, header):
+    x, y = sample(width=5)
+    text = pd.DataFrame(np.c_[numbers, x, y]).to_csv(index=False, header=header)
+    with pytest.raises(InputError, match="column 1 .*identifier.* ignore_columns"):
+        read(text, label_column=-1, scale="columns")
+    assert_holds(read(text, label_column=-1, ignore_columns=1), x / 255, y)
+    assert read(text, label_column=-1, ignore_columns=[], scale="range").x_train.shape[1] == 6
+
+
+def test_a_running_number_in_any_column_is_left_out(read):
+    x, y = sample()
+    frame = kaggle(x, y)
+    frame.insert(1, "case", range(1, 31))
+    assert_holds(read(frame.to_csv(index=False)), x / 255, y)
+
+
+def test_two_spellings_of_an_accent_are_one_class(read):
+    x, y = sample()
+    labels = np.array(["caf\u00e9", "cafe\u0301", "tea"])[y]
+    assert_holds(read(kaggle(x, labels).to_csv(index=False)), x / 255, y // 2)
