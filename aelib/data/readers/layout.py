@@ -86,7 +86,7 @@ def is_header(first: Row, below: list[Row], is_value: IsValue, number: int) -> b
         if (cell in LABEL_NAMES - {"y"} or "smiles" in cell) and first[i] not in columns[i]
     ]
     if not valued or set(announcing) & set(valued):
-        return bool(below) or not any(map(is_value, first))
+        return bool(below or announcing) or not any(map(is_value, first))
     # Only above a column of molecules is a SMILES a value: "No" could be one.
     molecules = {i for i in valued if is_value(first[i]) and not any(map(is_number, columns[i]))}
     filled = [first[i] for i in valued if i not in molecules and not is_missing(first[i])]

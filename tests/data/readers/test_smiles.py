@@ -88,6 +88,7 @@ def test_missing_values_are_reported_or_dropped_on_request(read):
     ("text", "message"),
     [
         ("", "empty"),
+        ("Name,SMILES,pIC50\n", "header but no data"),
         ("a,b\n1,2\n", "no column holds SMILES; set smiles_column"),
         ("smiles_a,smiles_b\nCC,CO\n", "could each hold the SMILES"),
         ("smiles,a\nCC,1\nCO,>10\nCN,2\n", "row 3, column 2 .* '>10'"),
