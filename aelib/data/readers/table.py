@@ -69,6 +69,7 @@ class Table:
     def _first_rows(self) -> tuple[list[int], list[layout.Row]]:
         sample, size = [], 0
         for number, line in islice(self._records(), 100):
+            limits.check_size(1, max(len(line.split()), *(line.count(d) + 1 for d in "\t;|,")))
             sample.append((number, line))
             if (size := size + len(line)) > 1_000_000 and len(sample) >= 15:
                 break
