@@ -44,6 +44,7 @@ parts:
       - file: book/manual/your_data
       - file: book/manual/python
       - file: book/manual/kernel_autoencoders
+      - file: book/reference/data_files
       - file: book/reference/speed
       - file: book/reference/formats
       - file: book/reference/api

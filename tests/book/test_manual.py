@@ -57,7 +57,7 @@ def test_long_commands_are_valid(monkeypatch):
 
 
 def test_every_read_option_and_limit_is_documented():
-    page = (MANUAL / "your_data.md").read_text(encoding="utf-8")
+    page = (MANUAL.parent / "reference" / "data_files.md").read_text(encoding="utf-8")
     section = page.split("## Read options")[1].split("\n## ")[0]
     first_cells = " ".join(re.findall(r"^\| (.*?) \|", section, re.M))
     keys = {*DatasetOptions.model_fields, *MoleculeOptions.model_fields}

@@ -12,7 +12,8 @@ from aelib.data.readers import limits
 from aelib.data.readers.wording import reading
 from aelib.errors import InputError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# With ASCII among them, the search ends at once on sound UTF-8.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _ANY_MESS = 10  # by default, a row of signs and digits or a SMILES counts as too messy for text
 _LONGEST_CELL = 32  # characters per value, on average over a line of the greatest width
 _NOT_TEXT = "it is cut off or is not text; save it as CSV, or set encoding in read_options."

@@ -16,7 +16,7 @@ ACTIVITY = [4.5, -5.25, 1234.5, 7.0, 0.001, 6.0]
 @pytest.fixture
 def read(tmp_path):
     def read(text, name="m.csv", **options):
-        (tmp_path / name).write_text(text)
+        (tmp_path / name).write_text(text, encoding="utf-8")
         return read_molecule_table(tmp_path / name, **options)
 
     return read
@@ -53,6 +53,11 @@ def test_smi_lists(read, top, line):
 def test_a_smi_file_with_named_columns_has_activities(read):
     table = read("SMILES Name logP\nCCO ethanol -0.3\nCC ethane 1.8\n", "m.smi")
     assert table.activities.to_dict("list") == {"logP": [-0.3, 1.8]}
+
+
+def test_one_typographic_minus_does_not_change_the_encoding(read):
+    table = read("smiles,a\n" + "".join(f"{smiles},1\n" for smiles in SMILES) + "CC,\u22120.8\n")
+    assert table.activities["a"].tolist() == [1] * 6 + [-0.8]
 
 
 def test_one_column(read):
