@@ -1,6 +1,5 @@
 """A held-out certificate for any deterministic Keras autoencoder."""
 
-import math
 from typing import Any
 
 import keras
@@ -8,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aelib.errors import InputError
-from aelib.theory.checks import check_confidence, check_margin
+from aelib.inspection.running import agree, apply, check_autoencoder, input_shape, is_random
+from aelib.theory.checks import as_unit_rows, check_confidence, check_margin
 from aelib.theory.held_out import Certificate, held_out_certificate
 
-_BATCH = 1024
-_PROBES = 64
+_PROBES = 1024  # many, as a model may be random in only a few of its entries
 
 
 def certify(
@@ -32,61 +31,28 @@ def certify(
     check_confidence(delta)
     if not isinstance(model, keras.Layer):
         raise InputError(f"certify needs a Keras model, not a {type(model).__name__}.")
-    x = _as_model_input(model, x_held_out)
-    _check_deterministic(model, x[:_PROBES])
-    outputs = [_reconstruct(model, x[start : start + _BATCH]) for start in range(0, len(x), _BATCH)]
-    return held_out_certificate(x.reshape(len(x), -1), np.concatenate(outputs), gamma, delta)
-
-
-def _as_model_input(model: Any, images: ArrayLike) -> np.ndarray:
     try:
-        x = np.asarray(images, dtype=np.float32)
+        images = np.asarray(x_held_out, dtype=np.float32)
     except (TypeError, ValueError):
         raise InputError("The held-out images must be one array of numbers.") from None
-    if x.ndim < 2 or x.size == 0:
-        raise InputError(f"The held-out images need one row per image, but have shape {x.shape}.")
-    if not np.all((x >= 0) & (x <= 1)):
-        raise InputError(
-            f"The held-out images must lie in [0, 1], but run from {x.min():g} to {x.max():g}."
-        )
-    shape = getattr(model, "input_shape", None)  # subclassed models declare none
-    if isinstance(shape, list | dict):
-        raise InputError("certify needs a model with one input, but this one has several.")
-    if shape is None or None in shape[1:]:
-        return x
-    if math.prod(shape[1:]) != x[0].size:
-        raise InputError(
-            f"The model takes {math.prod(shape[1:])} entries, but each image has {x[0].size}."
-        )
-    return x.reshape(len(x), *shape[1:])
-
-
-def _reconstruct(model: Any, batch: np.ndarray) -> np.ndarray:
-    output = model(batch, training=False)
-    if isinstance(output, list | tuple | dict):
-        raise InputError("certify needs a model with one output, but this one has several.")
-    x_hat = np.asarray(keras.ops.convert_to_numpy(output), dtype=np.float32)
-    if x_hat.size != batch.size:
-        raise InputError(
-            f"The model is not an autoencoder: it maps {batch[0].size} entries "
-            f"to {x_hat.size // len(batch)}."
-        )
-    if not np.isfinite(x_hat).all():
-        raise InputError("The model's output holds NaN or infinite values.")
-    return x_hat.reshape(len(batch), -1)
+    rows = as_unit_rows(images, "x_held_out")
+    x = rows.reshape(len(rows), *input_shape(model, images))
+    check_autoencoder(model, x)
+    _check_deterministic(model, x[:_PROBES])
+    return held_out_certificate(rows, apply(model, x), gamma, delta)
 
 
 def _check_deterministic(model: Any, probes: np.ndarray) -> None:
     """The losses are independent only if each output is a function of its own image."""
-    first = _reconstruct(model, probes)
-    if not np.allclose(first, _reconstruct(model, probes), rtol=1e-6, atol=1e-6):
+    if is_random(model, probes):
         raise InputError(
             "The model's output is random, so certify a deterministic version of it, "
             "such as one that decodes the mean code."
         )
-    half = len(probes) // 2
+    few = probes[:64]
+    halves = [apply(model, half) for half in np.array_split(few, 2) if len(half)]
     # Another batch size may change the order of float32 sums, hence the wider tolerance.
-    if not np.allclose(first[half:], _reconstruct(model, probes[half:]), rtol=1e-3, atol=1e-3):
+    if not agree(np.concatenate(halves), apply(model, few), 1e-3):
         raise InputError(
             "The model's output for an image depends on the other images in its batch, "
             "so its losses are not independent."

@@ -1,25 +1,17 @@
 """Find the code of somebody else's Keras autoencoder, and the decoder that follows it."""
 
+import math
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
 
 from aelib.errors import InputError, suggestion
-from aelib.inspection.live import (
-    PROBES,
-    Function,
-    agree,
-    apply,
-    make_runnable,
-    nested_halves,
-    parts_of,
-)
-
-Halves = tuple[Function, keras.Model | None]
+from aelib.inspection.live import make_runnable
+from aelib.inspection.running import PROBES, apply, call, gives
+from aelib.inspection.walker import Chain, is_subclassed, nested_halves, parts_of, trace, walk
 
 # They pass a code on unchanged or nearly so, and belong with the layer before them.
 _FINISHING = (
@@ -33,15 +25,21 @@ _FINISHING = (
 )
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(NamedTuple):
     """Where a model was cut. ``decoder`` is ``None`` if the output needs more than the code."""
 
     name: str
     reason: str
     width: int
-    encoder: Function
+    encoder: keras.Model
     decoder: keras.Model | None
+    is_guess: bool = False  #: the order of the decoder's layers was tried out, and not seen
+
+
+class _Place(NamedTuple):
+    layer: keras.Layer
+    width: int  #: of its output, or 0 if that is not one tensor of a known size
+    cut: Callable[[], tuple[Any, ...]]  #: gives the last fields of a Code
 
 
 def encoder_of(model: keras.Model) -> Callable[[np.ndarray], np.ndarray]:
@@ -59,7 +57,7 @@ def encoder_of(model: keras.Model) -> Callable[[np.ndarray], np.ndarray]:
         return apply(code.encoder, inputs)
 
     if isinstance(shape := getattr(model, "input_shape", None), tuple) and all(shape[1:]):
-        encode(np.random.default_rng(0).random((PROBES, np.prod(shape[1:]))))
+        encode(np.random.default_rng(0).random((PROBES, math.prod(shape[1:]))))
     return encode
 
 
@@ -69,151 +67,108 @@ def find_code(model: keras.Model, probe: np.ndarray, code_layer: str | int | Non
     ``code_layer`` is a layer's name, or its number counting from 1 after the input. ``probe`` holds
     a few inputs, in the model's shape. The result is ``None`` if it hides its layers' outputs.
     """
-    steps = _in_turn(model, keras.ops.convert_to_tensor(probe))
-    is_chain = steps != [model]
-    layers = steps if is_chain else parts_of(model)
-    encoder, decoder = nested_halves(model)
-
-    def cut(layer: keras.Layer, name: str, reason: str) -> Code | None:
-        halves: Halves | None
-        if is_chain:
-            halves = _cut_chain(steps, steps.index(layer) + 1, probe)
-        else:
-            halves = _cut_graph(model, layer, probe)
-            halves = halves or (
-                _cut_nested(model, layer, decoder, probe) if layer is encoder else None
-            )
-        return halves and Code(name, reason, apply(halves[0], probe).shape[1], *halves)
-
+    places, encoder = _places(model, probe), nested_halves(model)[0]
+    place: _Place | None
     if code_layer is not None:
-        layer = _chosen(code_layer, layers, parts_of(model) if is_chain else [])
-        if code := cut(_last_step(layer, layers), layer.name, "as code_layer asks"):
-            return code
-        raise InputError(f"The model does not show the output of its layer {layer.name!r}.")
-    if encoder is not None and (last := _last_step(encoder, layers)) in layers[:-1]:
-        return cut(last, encoder.name, "the nested encoder")
-
-    hidden = _hidden(layers)
-    if is_chain:
-        widths = [
-            apply(_Steps(steps[: steps.index(layer) + 1]), probe).shape[1] for layer in hidden
-        ]
+        (name, place), reason = _chosen(code_layer, places, model), "as code_layer asks"
+        if not place.width:
+            raise InputError(f"The model does not show the output of its layer {name!r}.")
+    elif encoder is not None and (place := _after(encoder, places[:-1])) and place.width:
+        name, reason = encoder.name, "the nested encoder"
+    elif hidden := _hidden(places):
+        place, reason = _narrowest(hidden)
+        name = place.layer.name
     else:
-        hidden = [layer for layer in hidden if _symbolic_width(layer)]
-        widths = [_symbolic_width(layer) for layer in hidden]
-    if not hidden:
         return None
-    place = int(np.argmin(widths))
-    while place + 1 < len(hidden) and isinstance(hidden[place + 1], _FINISHING):
-        if widths[place + 1] != widths[place]:
-            break
-        place += 1
-    later = zip(hidden[place + 1 :], widths[place + 1 :], strict=True)
-    tied = any(layer.weights and width == widths[place] for layer, width in later)
-    reason = "the first of the narrowest hidden layers" if tied else "the narrowest hidden layer"
-    return cut(hidden[place], hidden[place].name, reason)
+    return Code(name, reason, place.width, *place.cut())
 
 
-@dataclass(frozen=True)
-class _Steps:
-    """Layers applied in turn."""
+def _places(model: keras.Model, probe: np.ndarray) -> list[_Place]:
+    """After each layer of a chain or of a branching graph, or else after a nested encoder."""
+    shape, seen, steps = probe.shape[1:], walk(model), walk(model, guess=True)
+    if steps != seen and not gives(Chain(steps, shape, "guess"), probe, apply(model, probe)):
+        steps = seen
+    if len(steps) == 1 and isinstance(steps[0], keras.Function) and not is_subclassed(steps[0]):
+        twin, calls = trace(steps[0], shape)
+        return [
+            _Place(layer, _width(output), partial(_cut_graph, twin, output))
+            for layer, _, _, output in calls
+            if isinstance(layer, keras.Layer)
+        ]
+    encoder, decoder = nested_halves(model)
+    if steps == [model] and encoder is not None:
+        steps = [encoder, decoder or model]
 
-    layers: list[keras.Layer]
+    def cut(count: int, code: Any) -> tuple[Chain, Chain | None, bool]:
+        tail = steps[count:]
+        rest = None if tail == [model] else Chain(tail, code.shape[1:], "decoder")
+        is_guess = tail not in (seen[-len(tail) :], [decoder], walk(decoder))
+        return Chain(steps[:count], shape, "encoder"), rest, is_guess
 
-    def __call__(self, x: Any, training: bool = False) -> Any:
-        for layer in self.layers:
-            x = layer(x, training=training)
-        return x
-
-
-def _in_turn(layer: keras.Layer, x: Any) -> list[keras.Layer]:
-    """The innermost layers that, applied in turn, do what ``layer`` does to ``x``."""
-    if not isinstance(layer, keras.Model) or not all(part.built for part in parts_of(layer)):
-        return [layer]
-    with suppress(Exception):  # branches and merges fail in many ways, and all mean "no chain"
-        steps, value = [], x
-        for part in parts_of(layer):
-            steps += _in_turn(part, value)
-            value = part(value, training=False)
-        if steps and agree(apply(_Steps(steps), x), apply(layer, x)):
-            return steps
-    return [layer]
+    places, value = [], keras.ops.convert_to_tensor(probe)
+    for count, layer in enumerate(steps, start=1):
+        try:
+            value = call(layer, value)
+        except InputError:  # the model's own call method prepares this layer's input
+            value = None
+        places.append(_Place(layer, _width(value), partial(cut, count, value)))
+    return places
 
 
-def _last_step(layer: keras.Layer, layers: list[keras.Layer]) -> keras.Layer:
-    while layer not in layers and isinstance(layer, keras.Model) and parts_of(layer):
-        layer = parts_of(layer)[-1]
-    return layer
+def _cut_graph(
+    twin: keras.Model, code: keras.KerasTensor
+) -> tuple[keras.Model, keras.Model | None]:
+    encoder = keras.Model(twin.inputs, code)
+    try:
+        return encoder, keras.Model(code, twin.outputs, name="decoder")
+    except ValueError:  # a connection passes around the code
+        return encoder, None
 
 
-def _chosen(wanted: str | int, layers: list[keras.Layer], nested: list[keras.Layer]) -> keras.Layer:
+def _width(value: Any) -> int:
+    tensors = keras.tree.flatten(value)
+    is_one = len(tensors) == 1 and hasattr(tensors[0], "shape")
+    return math.prod(n or 0 for n in tensors[0].shape[1:]) if is_one else 0
+
+
+def _after(layer: keras.Layer, places: list[_Place]) -> _Place | None:
+    """The place after a layer, or after the last layer of a nested model."""
+    place = next((place for place in places if place.layer is layer), None)
+    if place is None and isinstance(layer, keras.Model) and parts_of(layer):
+        return _after(parts_of(layer)[-1], places)
+    return place
+
+
+def _chosen(wanted: str | int, places: list[_Place], model: keras.Model) -> tuple[str, _Place]:
     if isinstance(wanted, int):
-        if not 1 <= wanted < len(layers):
-            raise InputError(f"code_layer must count from 1 to {len(layers) - 1}, not {wanted}.")
-        return layers[wanted - 1]
-    inner = [layer for layer in (*layers, *nested) if _last_step(layer, layers) is not layers[-1]]
-    found = list(dict.fromkeys(layer for layer in inner if layer.name == wanted))
+        if not 1 <= wanted < len(places):
+            raise InputError(f"code_layer must count from 1 to {len(places) - 1}, not {wanted}.")
+        return places[wanted - 1].layer.name, places[wanted - 1]
+    layers = [*(place.layer for place in places), *parts_of(model)]
+    inner = {layer: place for layer in layers if (place := _after(layer, places[:-1]))}
+    found = [place for layer, place in inner.items() if layer.name == wanted]
     if len(found) > 1:
         raise InputError(f"{len(found)} layers are named {wanted!r}: give code_layer as a number.")
     if not found:
         hint = suggestion(wanted, {layer.name for layer in inner})
         raise InputError(f"code_layer {wanted!r} is not a hidden layer of the model: {hint}")
-    return found[0]
+    return wanted, found[0]
 
 
-def _hidden(layers: list[keras.Layer]) -> list[keras.Layer]:
+def _hidden(places: list[_Place]) -> list[_Place]:
     """From the first layer that learns a map up to, but not including, the last."""
-    learning = [
-        i
-        for i, one in enumerate(layers)
-        if one.weights
-        if not isinstance(one, (*_FINISHING, keras.layers.Normalization))
-    ]
-    return layers[learning[0] : learning[-1]] if learning else []
+    passive = (*_FINISHING, keras.layers.Normalization)
+    at = [i for i, p in enumerate(places) if p.layer.weights and not isinstance(p.layer, passive)]
+    return [place for place in places[at[0] : at[-1]] if place.width] if at else []
 
 
-def _symbolic_width(layer: keras.Layer) -> int:
-    """The size of a layer's output in a Functional model, or 0 if it is not known."""
-    try:
-        return int(np.prod(layer.output.shape[1:]))
-    except (AttributeError, TypeError, ValueError):
-        return 0
-
-
-def _cut_chain(steps: list[keras.Layer], count: int, probe: np.ndarray) -> Halves:
-    encoder = _Steps(steps[:count])
-    shape = tuple(encoder(keras.ops.convert_to_tensor(probe)).shape[1:])
-    try:
-        return encoder, keras.Sequential([keras.Input(shape), *steps[count:]], name="decoder")
-    except Exception:  # a custom layer that works only on real tensors
-        return encoder, None
-
-
-def _cut_graph(model: keras.Model, layer: keras.Layer, probe: np.ndarray) -> Halves | None:
-    try:
-        encoder = keras.Model(model.inputs[0], layer.output)
-        apply(encoder, probe)
-    except Exception:  # a subclassed model has no graph
-        return None
-    try:
-        decoder = keras.Model(layer.output, model.outputs[0], name="decoder")
-    except Exception:  # a connection passes around the code
-        return encoder, None
-    return encoder, decoder if _reproduces(model, encoder, decoder, probe) else None
-
-
-def _cut_nested(
-    model: keras.Model, encoder: keras.Layer, decoder: keras.Layer | None, probe: np.ndarray
-) -> Halves | None:
-    try:
-        apply(encoder, probe)
-    except Exception:  # the model prepares the encoder's input in its own call
-        return None
-    return encoder, decoder if _reproduces(model, encoder, decoder, probe) else None
-
-
-def _reproduces(model: keras.Model, encoder: Any, decoder: Any, probe: np.ndarray) -> bool:
-    try:
-        return agree(apply(_Steps([encoder, decoder]), probe), apply(model, probe))
-    except Exception:
-        return False
+def _narrowest(hidden: list[_Place]) -> tuple[_Place, str]:
+    first = int(np.argmin([place.width for place in hidden]))
+    place, later = hidden[first], hidden[first + 1 :]
+    while later and isinstance(later[0].layer, _FINISHING) and later[0].width == place.width:
+        place = later.pop(0)
+    tied = any(other.layer.weights and other.width == place.width for other in later)
+    return (
+        place,
+        "the first of the narrowest hidden layers" if tied else "the narrowest hidden layer",
+    )

@@ -12,8 +12,10 @@ from aelib.inspection.certify import certify
 from aelib.inspection.code_layer import Code, find_code
 from aelib.inspection.generalization import generalization_bound
 from aelib.inspection.lipschitz import lipschitz_bounds
-from aelib.inspection.live import PROBES, Runnable, apply, make_runnable
+from aelib.inspection.live import make_runnable
 from aelib.inspection.report import CONSTANT, MODEL, PCA, Report
+from aelib.inspection.running import PROBES, apply, gives, input_shape, is_random
+from aelib.inspection.walker import Chain, is_subclassed
 from aelib.theory import baselines
 from aelib.theory.checks import as_unit_rows, check_confidence, check_margin
 from aelib.theory.clusters import cluster_margin, pairwise_lipschitz
@@ -58,22 +60,26 @@ def evaluate_autoencoder(
         raise InputError(f"x has {rows.shape[1]} values per row, but x_train {known.shape[1]}.")
     labels = None if y is None else _as_labels(y, len(rows))
 
-    runnable = make_runnable(model, rows.reshape(np.shape(x)))
-    inputs = rows.reshape(len(rows), *runnable.input_shape)
+    model, shape, notes = make_runnable(model, rows.reshape(np.shape(x)))
+    if x_train is not None:
+        input_shape(model, known.reshape(np.shape(x_train)))  # refuses another order of the axes
+    inputs = rows.reshape(len(rows), *shape)
     wanted = int(code_layer) if isinstance(code_layer, Integral) else code_layer
-    code = find_code(runnable.model, inputs[:PROBES], wanted)
-    output = apply(runnable.model, inputs)
-    if not np.isfinite(output).all():
-        raise InputError("The model's output holds NaN or infinite values.")
+    code, output = find_code(model, inputs[:PROBES], wanted), apply(model, inputs)
 
     report = _measure(rows, output, known, code, gamma, delta)
-    report.notes += [*runnable.notes, *_range_notes(output)]
+    if is_random(model, inputs[:_STRETCH_ROWS]):
+        notes.append(
+            "The model's output is random, as a variational autoencoder's is, so every figure is "
+            "for one draw and changes from run to run."
+        )
+    report.notes += [*notes, *_range_notes(output)]
     if x_train is None:
         report.notes.append(
             "Without x_train, PCA and the constant are fitted on x itself, which favours them."
         )
-    _add_certificate(report, runnable, inputs)
-    _add_theorem10(report, runnable.model, None if x_train is None else known)
+    _add_certificate(report, model, inputs)
+    _add_theorem10(report, model, None if x_train is None else known)
     if code is None:
         reason = "The model shows no hidden layer's output; give it an encoder and a decoder."
         report.left_out |= dict.fromkeys(["PCA", "code margin", "Lipschitz bracket"], reason)
@@ -87,7 +93,10 @@ def evaluate_autoencoder(
     )
     codes = apply(code.encoder, inputs[:_MARGIN_ROWS])
     _add_margins(report, rows, codes, labels)
-    _add_lipschitz(report, code, codes, output, runnable.is_random)
+    try:
+        _add_lipschitz(report, model, code, inputs, codes, output)
+    except InputError as error:
+        report.left_out["Lipschitz bracket"] = str(error)
     return report
 
 
@@ -164,9 +173,9 @@ def _range_notes(output: np.ndarray) -> list[str]:
     return [note]
 
 
-def _add_certificate(report: Report, runnable: Runnable, inputs: np.ndarray) -> None:
+def _add_certificate(report: Report, model: keras.Model, inputs: np.ndarray) -> None:
     try:
-        report.certificate = certify(runnable.model, inputs, gamma=report.gamma, delta=report.delta)
+        report.certificate = certify(model, inputs, gamma=report.gamma, delta=report.delta)
     except InputError as error:
         report.left_out["certificate"] = str(error)
         return
@@ -202,21 +211,31 @@ def _add_margins(
 
 
 def _add_lipschitz(
-    report: Report, code: Code, codes: np.ndarray, output: np.ndarray, is_random: bool
+    report: Report,
+    model: keras.Model,
+    code: Code,
+    inputs: np.ndarray,
+    codes: np.ndarray,
+    output: np.ndarray,
 ) -> None:
-    if is_random or code.decoder is None:
-        report.left_out["Lipschitz bracket"] = (
-            "A random output is not a function of the code."
-            if is_random
-            else "No decoder can be cut out of the model: a connection passes around the code, "
-            "or the model's own call method does part of the decoding."
+    halves = [code.encoder, code.decoder]
+    if None in halves or not gives(Chain(halves, inputs.shape[1:], "halves"), inputs, output):
+        raise InputError(
+            "The output is no function of the code that can be cut out: it is random, a connection "
+            "passes around the code, or the model's own call method does part of the decoding."
         )
-        return
     # Equal inputs in different batches can get codes that differ by rounding alone.
     rounded = np.round(codes[:_STRETCH_ROWS] / (np.abs(codes).max() or 1), 4)
     distinct = np.unique(rounded, axis=0, return_index=True)[1]
     report.pairwise_lipschitz = pairwise_lipschitz(codes[distinct], output[distinct])
-    try:
-        report.lipschitz = lipschitz_bounds(code.decoder)
-    except InputError as error:
-        report.left_out["Lipschitz bracket"] = str(error)
+    if code.is_guess:
+        raise InputError(
+            "A subclassed model hides how its layers are connected; "
+            "make its decoder a nested Sequential or Functional model."
+        )
+    report.lipschitz = lipschitz_bounds(code.decoder)
+    if is_subclassed(model):
+        report.notes.append(
+            "The Lipschitz bracket is proven for the nested decoder. That the model's own call "
+            "method adds nothing to it was checked on these examples only."
+        )

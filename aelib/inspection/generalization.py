@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aelib.errors import InputError
-from aelib.models.autoencoder import _chain, _is_shift, _outside_class
+from aelib.inspection.layer_rules import as_matrices, read_layers
+from aelib.inspection.running import apply, check_autoencoder, input_shape
+from aelib.inspection.walker import walk
 from aelib.theory.checks import as_unit_rows
 from aelib.theory.generalization import NormBound, absorb_biases, cube_radius, norm_bound
+from aelib.theory.layers import ACTIVATIONS, LINEAR, Layer
 from aelib.theory.losses import margin_loss, mean_error_bound
-from aelib.theory.network import Network
 
 
 @dataclass(frozen=True)
@@ -32,21 +34,19 @@ def generalization_bound(
     gamma2: float = 0.49,
     delta: float = 0.05,
 ) -> GeneralizationBound:
-    """Theorems 10 and 9 for a model trained on ``x_train`` (m, M).
+    """Theorems 10 and 9 for a model trained on ``x_train``, which holds m flat rows or images.
 
     The model is a chain of Dense layers, ReLU or linear inside and a sigmoid at the end, after an
     optional fixed shift of the input. With biases, the factors are those of the bias-free network
     that computes the same from ``(x, 1)``. Any other model is refused, with the cause.
     """
-    (network, has_constant), x = _bias_free_form(model), as_unit_rows(x_train, "x_train")
-    m, n_entries = x.shape
-    if n_entries != (taken := len(network.weights[0]) - has_constant):
-        raise InputError(f"The model takes {taken} entries, not {n_entries}.")
-    factors = norm_bound_of(model, m, gamma1=gamma1, gamma2=gamma2, delta=delta)
-    inputs = np.insert(x, n_entries, 1 + network.shift, axis=1) if has_constant else x
-    empirical = float(margin_loss(x, network.reconstruct(inputs), gamma2).mean())
+    x = as_unit_rows(x_train, "x_train").astype(np.float32, copy=False)
+    factors = norm_bound_of(model, len(x), gamma1=gamma1, gamma2=gamma2, delta=delta)
+    inputs = x.reshape(len(x), *input_shape(model, x.reshape(np.shape(x_train))))
+    check_autoencoder(model, inputs)
+    empirical = float(margin_loss(x, apply(model, inputs), gamma2).mean())
     bound = empirical + factors.root
-    mu_bound = float(mean_error_bound(bound, gamma1, n_entries))
+    mu_bound = float(mean_error_bound(bound, gamma1, x.shape[1]))
     return GeneralizationBound(
         **asdict(factors), empirical=empirical, bound=bound, mu_bound=mu_bound
     )
@@ -56,29 +56,36 @@ def norm_bound_of(
     model: keras.Model, m: int, *, gamma1: float = 0.45, gamma2: float = 0.49, delta: float = 0.05
 ) -> NormBound:
     """The factors of Eq. 18 for a model trained on ``m`` inputs. They need no data."""
-    network, has_constant = _bias_free_form(model)
-    radius = cube_radius(len(network.weights[0]) - has_constant, network.shift)
-    return norm_bound(network.weights, math.hypot(radius, has_constant), m, gamma1, gamma2, delta)
+    try:
+        layers, shift = _dense_layers(model)
+    except InputError as error:
+        raise InputError(f"Theorem 10 does not cover this model: {error}") from error.__cause__
+    weights, biases = [one.weights for one in layers], [one.bias for one in layers]
+    radius = cube_radius(len(weights[0]), shift)
+    # The class of networks is fixed in advance, so a bias counts even while it is 0.
+    if any(getattr(part, "use_bias", False) for part in walk(model)) or any(map(np.any, biases)):
+        weights, radius = absorb_biases(weights, biases), math.hypot(radius, 1)
+    return norm_bound(weights, radius, m, gamma1, gamma2, delta)
 
 
-def _bias_free_form(model: keras.Model) -> tuple[Network, bool]:
-    """The model in the paper's class, and whether its input has gained a constant entry."""
-    layers = list(_chain(model))
-    shift = -float(layers.pop(0).offset) if layers and _is_shift(layers[0]) else 0.0
-    for layer in layers:
-        if "Conv" in type(layer).__name__:
-            raise _outside_class(layer, "is convolutional, and the theorem is for dense networks")
-    for layer in layers:
-        allowed = ("sigmoid",) if layer is layers[-1] else ("relu", "linear")
-        if type(layer) is not keras.layers.Dense:
-            raise _outside_class(layer, f"is a {type(layer).__name__}, not a Dense layer")
-        if layer.activation not in [keras.activations.get(name) for name in allowed]:
-            raise _outside_class(layer, f"has an activation other than {' or '.join(allowed)}")
+def _dense_layers(model: keras.Model) -> tuple[list[Layer], float]:
+    """The layers of a model in the theorem's class, and what it subtracts from every input."""
+    for part in walk(model, guess=True):
+        if hasattr(part, "kernel_size"):
+            raise InputError(
+                f"{part.name!r} is convolutional, and the theorem is for dense layers."
+            )
+    first, *rest = chain = read_layers(model)
+    is_entrywise = first.weights.ndim == 1 and first.activation is LINEAR
+    is_shift = is_entrywise and np.all(first.weights == 1) and np.ptp(first.bias) == 0
+    layers = as_matrices(rest if is_shift else chain)
     if len(layers) < 2:
-        raise InputError("An autoencoder needs at least two Dense layers.")
-    weights = [keras.ops.convert_to_numpy(layer.kernel) for layer in layers]
-    if has_constant := any(layer.use_bias for layer in layers):
-        biases = [one.bias.numpy() if one.use_bias else np.zeros(one.units) for one in layers]
-        weights = absorb_biases(weights, biases)
-    activations = tuple(layer.activation.__name__ for layer in layers)
-    return Network(tuple(weights), activations, 1, shift), has_constant
+        raise InputError("an autoencoder needs at least two Dense layers.")
+    for number, layer in enumerate(layers, start=1):
+        allowed = ("sigmoid",) if number == len(layers) else ("relu", "linear")
+        if not any(layer.activation is ACTIVATIONS[name] for name in allowed):
+            raise InputError(
+                f"layer {number} of {len(layers)} has an activation other than "
+                f"{' or '.join(allowed)}."
+            )
+    return layers, -float(first.bias[0]) if is_shift else 0.0

@@ -6,7 +6,8 @@ import keras
 import numpy as np
 
 from aelib.inspection.code_layer import encoder_of
-from aelib.inspection.live import apply, make_runnable
+from aelib.inspection.live import make_runnable
+from aelib.inspection.running import apply
 
 
 class OnRows:

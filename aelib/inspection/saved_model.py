@@ -37,19 +37,14 @@ def load_saved_model(path: str | os.PathLike[str]) -> keras.Model:
                 "never run from a file; load the model in Python and pass it to "
                 "aelib.evaluate_autoencoder."
             )
-        stand_ins = {name: keras.activations.get(name) for name in _TENSORFLOW_ACTIVATIONS}
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                # An absolute path, as Keras would take one that starts like a URL for a URL.
-                model = keras.saving.load_model(
-                    path.absolute(), stand_ins, compile=False, safe_mode=True
-                )
-        except Exception:  # Keras raises many kinds, with the whole configuration as the message
-            raise InputError(
-                f"Keras {keras.__version__} cannot rebuild it in safe mode, so it is damaged or "
-                "from another version; if you can load it in Python, pass the model to "
-                "aelib.evaluate_autoencoder."
-            ) from None
+    stand_ins = {name: keras.activations.get(name) for name in _TENSORFLOW_ACTIVATIONS}
+    cannot_rebuild = (
+        f"Keras {keras.__version__} cannot rebuild it in safe mode, so it is damaged or from "
+        "another version; if you can load it in Python, pass it to aelib.evaluate_autoencoder."
+    )
+    with reading(path, cannot_rebuild), warnings.catch_warnings(action="ignore"):
+        # An absolute path, as Keras would take one that starts like a URL for a URL.
+        model = keras.saving.load_model(path.absolute(), stand_ins, compile=False, safe_mode=True)
         if not isinstance(model, keras.Model):
             raise InputError(f"it holds a single {type(model).__name__} layer, not a model.")
     return model
@@ -61,6 +56,12 @@ def _architecture(path: Path) -> Any:
             "only a file whose name ends in .keras can be loaded safely; "
             "save the model with model.save('name.keras')."
         )
+    with path.open("rb") as file:
+        if file.read(4) == b"\x89HDF":
+            raise InputError(
+                "it is an HDF5 file, as older versions of Keras wrote under any name; if you trust "
+                "it, rename it to end in .h5, load that in Python, and save it again as .keras."
+            )
     if not zipfile.is_zipfile(path):
         raise InputError("it is empty, cut off, or not in the .keras format.")
     with zipfile.ZipFile(path) as archive:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aelib.errors import InputError
-from aelib.theory.checks import check_confidence, check_margins
+from aelib.theory.generalization import norm_bound
 
 
 @dataclass(frozen=True)
@@ -56,29 +56,23 @@ def explicit_bound(
     The network has no biases, ReLU or linear hidden layers and a sigmoid output, and
     ``input_bound`` bounds the norm of every possible input. ``own_widths`` follows Remark 13.
     """
-    check_confidence(delta)
-    check_margins(gamma1, gamma2)
-    if not (m >= 1 and input_bound > 0):
-        raise InputError("The sample size and the bound on the inputs must be positive.")
-    matrices = [np.asarray(matrix, dtype=np.float64) for matrix in weights]
-    if not all(np.isfinite(matrix).all() and matrix.any() for matrix in matrices):
-        raise InputError("The explicit bound needs finite weights, and no layer that is all zero.")
-    depth = len(matrices)
-    spectral = np.array([np.linalg.norm(matrix, 2) for matrix in matrices])
-    stable_ranks = np.array([np.sum(matrix**2) for matrix in matrices]) / spectral**2
-    beta = float(np.exp(np.log(spectral).mean()))
+    factors = norm_bound(weights, input_bound, m, gamma1, gamma2, delta)
+    if not factors.spectral_product:
+        raise InputError("The explicit bound allows no layer that is all zero.")
+    depth = factors.depth
+    beta = factors.spectral_product ** (1 / depth)
 
     # σ may depend on the weights only through their cell of a grid fixed in advance.
     ratio = 1 + 1 / depth
     index = math.floor(math.log(beta, ratio))
     beta_below, beta_above = ratio**index, ratio ** (index + 1)
-    radii = noise_radii([matrix.shape for matrix in matrices], own_widths=own_widths)
+    radii = noise_radii([matrix.shape for matrix in weights], own_widths=own_widths)
     lemma_applies = beta_below / (depth * radii.max())
     output_stays_close = (
         2 * (gamma2 - gamma1) / (math.e * input_bound * beta_above ** (depth - 1) * radii.sum())
     )
     sigma = float(min(lemma_applies, output_stays_close))
 
-    kl = float(beta**2 * stable_ranks.sum() / (2 * sigma**2))
+    kl = float(beta**2 * factors.stable_rank_sum / (2 * sigma**2))
     confidence = math.log(8 * math.sqrt(m) / (grid_weight(index) * delta)) / 2
     return ExplicitBound(math.sqrt((kl + confidence) / m), kl, sigma, beta, index)

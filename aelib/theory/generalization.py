@@ -10,14 +10,13 @@ from aelib.errors import InputError
 from aelib.theory.checks import check_confidence, check_margins
 
 
-def spectral_norm(matrix: np.ndarray) -> float:
-    """The largest singular value (Eq. 17), exactly."""
-    return float(np.linalg.norm(np.asarray(matrix, dtype=np.float64), 2))
-
-
-def frobenius_norm(matrix: np.ndarray) -> float:
-    """The root of the sum of squared entries (Eq. 17)."""
-    return float(np.linalg.norm(np.asarray(matrix, dtype=np.float64)))
+def layer_norms(weights: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Eq. 17: each matrix's spectral norm ‖W‖₂, and its stable rank ‖W‖_F² / ‖W‖₂², or 0."""
+    if not len(weights) or not all(np.isfinite(matrix).all() for matrix in weights):
+        raise InputError("A bound by norms needs at least one layer, and finite weights.")
+    singular = [np.linalg.svd(np.asarray(w, np.float64), compute_uv=False) for w in weights]
+    stable_ranks = [np.sum((values / (values[0] or 1)) ** 2) for values in singular]
+    return np.array([values[0] for values in singular]), np.array(stable_ranks)
 
 
 def cube_radius(n_entries: int, shift: float = 0.0) -> float:
@@ -79,27 +78,16 @@ def norm_bound(
     """The factors of Eq. 18 for a bias-free ReLU network trained on ``m`` inputs."""
     check_margins(gamma1, gamma2)
     check_confidence(delta)
-    if m < 1 or not input_bound > 0 or not len(weights):
-        raise InputError("Theorem 10 needs at least one layer, one example and a positive B.")
-    norms = [(spectral_norm(matrix), frobenius_norm(matrix)) for matrix in weights]
+    if not (m >= 1 and input_bound > 0):
+        raise InputError("The sample size and the bound on the inputs must be positive.")
+    spectral, stable_ranks = layer_norms(weights)
     return NormBound(
         input_bound=input_bound,
         depth=len(weights),
         width=max(max(matrix.shape) for matrix in weights),
-        spectral_product=math.prod(spectral for spectral, _ in norms),
-        stable_rank_sum=sum((whole / spectral) ** 2 for spectral, whole in norms if spectral),
+        spectral_product=float(spectral.prod()),
+        stable_rank_sum=float(stable_ranks.sum()),
         m=m,
         margin_gap=gamma2 - gamma1,
         delta=delta,
     )
-
-
-def perturbation_bound(
-    weights: Sequence[np.ndarray], perturbations: Sequence[np.ndarray], input_bound: float
-) -> float:
-    """Lemma 11: how far the logits can move when ``perturbations`` are added to the weights."""
-    norms = np.array([spectral_norm(matrix) for matrix in weights])
-    moves = np.array([spectral_norm(matrix) for matrix in perturbations])
-    if moves.shape != norms.shape or np.any(moves * len(norms) > norms) or not norms.all():
-        raise InputError("Lemma 11 needs one U for each non-zero W, with ‖U‖₂ ≤ ‖W‖₂ / d.")
-    return float(math.e * input_bound * norms.prod() * (moves / norms).sum())

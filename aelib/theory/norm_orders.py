@@ -9,15 +9,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from aelib.theory.generalization import layer_norms
+
 
 def spectral_complexity(weights: Sequence[np.ndarray]) -> float:
     """Bartlett et al.'s ``Π‖W‖₂ · (Σ (‖W‖₂,₁ / ‖W‖₂)^(2/3))^(3/2)``, with zero reference matrices.
 
     ``‖W‖₂,₁`` sums, over a layer's units, the L2 norm of each unit's incoming weights.
     """
-    matrices = [np.asarray(matrix, dtype=np.float64) for matrix in weights]
-    spectral = np.array([np.linalg.norm(matrix, 2) for matrix in matrices])
-    by_unit = np.array([np.linalg.norm(matrix, axis=0).sum() for matrix in matrices])
+    spectral = layer_norms(weights)[0]
+    by_unit = np.array([np.linalg.norm(matrix, axis=0).sum(dtype=float) for matrix in weights])
     return float(spectral.prod() * np.sum((by_unit / spectral) ** (2 / 3)) ** 1.5)
 
 

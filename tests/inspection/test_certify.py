@@ -49,7 +49,7 @@ class Sampler(layers.Layer):
         (lambda: [layers.Rescaling(np.nan)], IMAGES, "NaN"),
         (lambda: [layers.Identity()], 255 * IMAGES, r"\[0, 1\]"),
         (lambda: [layers.Identity()], IMAGES[:, :5], "takes 6 entries"),
-        (lambda: [layers.Identity()], IMAGES[:0], "one row per image"),
+        (lambda: [layers.Identity()], IMAGES[:0], "one row per example"),
     ],
 )
 def test_what_cannot_be_certified_is_refused(parts, images, cause):
@@ -61,3 +61,57 @@ def test_what_cannot_be_certified_is_refused(parts, images, cause):
 def test_bad_settings_are_refused(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         certify(model_of(layers.Identity()), IMAGES, **setting)
+
+
+def test_noise_is_seen_beside_a_large_bias_and_in_a_rare_entry():
+    start = keras.Input((6,))
+    rarely = keras.Model(start, layers.Dropout(0.002)(start, training=True))
+    beside_a_bias = model_of(Sampler(), layers.Rescaling(1.0, offset=100.0))
+    for model in (model_of(model_of(rarely)), beside_a_bias):
+        with pytest.raises(InputError, match="random"):
+            certify(model, IMAGES)
+
+
+def test_batch_normalization_that_stays_on_is_refused():
+    start = keras.Input((6,))
+    with pytest.raises(InputError, match="its batch"):
+        certify(keras.Model(start, layers.BatchNormalization()(start, training=True)), IMAGES)
+
+
+class Flattening(keras.Model):
+    def call(self, x):
+        return keras.ops.reshape(x, (len(x), -1)) / 2
+
+
+@pytest.mark.parametrize("kind", ["declared", "any size", "subclassed"])
+def test_channels_first_images_are_not_reshaped_into_channels_last(kind):
+    images = IMAGES[:240].reshape(-1, 4, 2, 3)
+    shape = (None, None, 3) if kind == "any size" else (4, 2, 3)
+    model = Flattening() if kind == "subclassed" else model_of(layers.Conv2D(3, 1), shape=shape)
+    model(images)
+    assert certify(model, images).empirical > 0
+    with pytest.raises(InputError, match=r"\(3, 4, 2\)"):
+        certify(model, images.transpose(0, 3, 1, 2))
+
+
+def test_an_output_with_its_channels_elsewhere_is_refused():
+    with pytest.raises(InputError, match=r"\(4, 2, 3\) to \(3, 4, 2\)"):
+        certify(model_of(layers.Permute((3, 1, 2)), shape=(4, 2, 3)), IMAGES.reshape(-1, 4, 2, 3))
+
+
+def test_a_subclassed_model_takes_images_of_another_size_than_its_first():
+    model = Flattening()
+    model(np.zeros((1, 4, 4)))
+    assert certify(model, IMAGES) == certify(model_of(layers.Rescaling(0.5)), IMAGES)
+
+
+@pytest.mark.filterwarnings("error:The structure of")
+def test_one_named_input_and_output_are_one_and_two_are_refused():
+    start = keras.Input((6,), name="image")
+    half = layers.Rescaling(0.5)(start)
+    named = keras.Model({"image": start}, {"reconstruction": half})
+    assert certify(named, IMAGES) == certify(keras.Model(start, half), IMAGES)
+    with pytest.raises(InputError, match="2 outputs"):
+        certify(keras.Model(start, {"a": half, "b": 2 * half}), IMAGES)
+    with pytest.raises(InputError, match="2 inputs"):
+        certify(keras.Model([start, other := keras.Input((6,))], start * other), IMAGES)

@@ -4,6 +4,7 @@ import json
 import zipfile
 from pathlib import Path
 
+import h5py
 import keras
 import numpy as np
 import pytest
@@ -215,6 +216,13 @@ def test_a_model_that_stays_random_gets_no_guarantee():
     assert report.lipschitz is None and report.pairwise_lipschitz is None
 
 
+def test_training_images_with_their_channels_elsewhere_are_refused():
+    images = IMAGES.reshape(60, 4, 2, 2)
+    model = chain((4, 2, 2), layers.Conv2D(1, 1), layers.Conv2D(2, 1))
+    with pytest.raises(InputError, match="images of shape"):
+        evaluate_autoencoder(model, images, x_train=images.transpose(0, 3, 1, 2))
+
+
 def test_the_papers_class_gets_theorem_10():
     from aelib import generalization_bound
 
@@ -275,6 +283,8 @@ def test_damaged_and_foreign_files(tmp_path):
     whole = (tmp_path / "model.keras").read_bytes()
     (tmp_path / "cut.keras").write_bytes(whole[: len(whole) // 2])
     (tmp_path / "old.h5").write_bytes(b"\x89HDF")
+    with h5py.File(tmp_path / "old.keras", "w") as file:
+        file.create_group("model_weights")
     with zipfile.ZipFile(tmp_path / "model.keras") as good:
         config = json.loads(good.read("config.json"))
     with zipfile.ZipFile(tmp_path / "hollow.keras", "w") as archive:
@@ -283,6 +293,7 @@ def test_damaged_and_foreign_files(tmp_path):
     for name, message in {
         "cut.keras": "cut off",
         "old.h5": "ends in .keras",
+        "old.keras": "HDF5.*rename",
         "hollow.keras": "cannot rebuild",
         "absent.keras": "no file or folder",
     }.items():

@@ -68,14 +68,58 @@ def test_theorem_10_does_not_cover_a_convolutional_network():
 
 
 def test_theorem_10_takes_a_functional_chain_and_refuses_other_models():
-    inputs, twice = keras.Input((6,)), dense(6, "relu")
+    inputs, twice = keras.Input((6,)), dense(6, "sigmoid")
     outputs = {
         None: dense(6, "sigmoid")(dense(3, "relu")(inputs)),
         "activation": dense(6, "sigmoid")(dense(3, "tanh")(inputs)),
-        "chain": dense(6, "sigmoid")(twice(twice(inputs))),
+        "layer 1 of 2": twice(twice(inputs)),
         "plain": dense(6, "sigmoid")(5 * dense(3, "relu")(inputs)),
     }
     assert aelib.generalization_bound(keras.Model(inputs, outputs.pop(None)), X).depth == 2
     for cause, output in outputs.items():
         with pytest.raises(aelib.InputError, match=cause):
             aelib.generalization_bound(keras.Model(inputs, output), X)
+
+
+def test_a_shared_layer_counts_each_time():
+    inputs, twice, last = keras.Input((6,)), dense(6, "relu"), dense(6, "sigmoid")
+    result = norm_bound_of(keras.Model(inputs, last(twice(twice(inputs)))), 100)
+    norms = [np.linalg.norm(part.kernel, 2) for part in (twice, twice, last)]
+    assert (result.depth, result.spectral_product) == (3, pytest.approx(np.prod(norms)))
+
+
+@pytest.mark.parametrize("kind", [bool, np.uint8])
+def test_whole_numbers_give_the_training_loss_of_a_shifted_model_with_biases(kind):
+    start = layers.Rescaling(1.0, offset=-0.5)
+    model, x = nested([start, dense(5, "relu", True)], [dense(6, "sigmoid", True)]), X.round()
+    result = aelib.generalization_bound(model, x.astype(kind), gamma1=0.1, gamma2=0.2)
+    assert result.empirical == pytest.approx(np.mean(abs(x - model(x).numpy()) > 0.3))
+
+
+def test_the_authors_dense_network_has_the_constant_even_while_its_biases_are_zero():
+    result = norm_bound_of(aelib.original_autoencoder("dense"), 6000)
+    assert (result.depth, result.width) == (4, 785)
+    assert result.input_bound == pytest.approx(math.sqrt(785))
+
+
+def test_layers_that_only_reshape_or_activate_change_nothing():
+    first, last = dense(3, None, True), dense(6, None, True)
+    parts = [layers.Flatten(), first, layers.ReLU(), layers.Dropout(0.5), last]
+    parts += [layers.Activation("sigmoid"), layers.Reshape((2, 3))]
+    on_images = keras.Sequential([keras.Input((2, 3)), *parts])
+    flat = nested([dense(3, "relu", True)], [dense(6, "sigmoid", True)])
+    flat.set_weights(on_images.get_weights())
+    expected = aelib.generalization_bound(flat, X)
+    assert aelib.generalization_bound(on_images, X.reshape(-1, 2, 3)) == expected
+    with pytest.raises(aelib.InputError, match="images of shape"):
+        aelib.generalization_bound(on_images, X.reshape(-1, 3, 2))
+
+
+def test_low_rank_updates_count_in_the_weights():
+    model = nested([first := dense(3, "relu")], [last := dense(6, "sigmoid")])
+    before = first.kernel.numpy()
+    first.enable_lora(1)
+    first.lora_kernel_a.assign(np.ones((6, 1)))
+    first.lora_kernel_b.assign(np.ones((1, 3)))
+    expected = np.linalg.norm(before + 1, 2) * np.linalg.norm(last.kernel, 2)
+    assert norm_bound_of(model, 100).spectral_product == pytest.approx(expected, 1e-5)

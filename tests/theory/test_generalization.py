@@ -13,8 +13,11 @@ from aelib.theory import generalization as theory
 def test_norms_match_the_eigenvalues():
     matrix = np.random.default_rng(0).normal(size=(7, 4))
     squares = np.linalg.eigvalsh(matrix.T @ matrix)
-    assert theory.spectral_norm(matrix) == pytest.approx(math.sqrt(squares.max()))
-    assert theory.frobenius_norm(matrix) == pytest.approx(math.sqrt(squares.sum()))
+    spectral, stable_ranks = theory.layer_norms([matrix, np.zeros((4, 2))])
+    assert spectral == pytest.approx([math.sqrt(squares.max()), 0])
+    assert stable_ranks == pytest.approx([squares.sum() / squares.max(), 0])
+    with pytest.raises(InputError, match="finite"):
+        theory.layer_norms([np.nan * matrix])
 
 
 def test_theorem_10_in_closed_form():
@@ -46,12 +49,5 @@ def test_lemma_11_on_random_networks(random_network, seed, size, aligned):
     moved = replace(network, weights=tuple(map(np.add, network.weights, moves)))
     change = np.linalg.norm(moved.reconstruct(x) - network.reconstruct(x), axis=1).max()
     radius = np.linalg.norm(x, axis=1).max()
-    assert change <= theory.perturbation_bound(network.weights, moves, radius)
-
-
-def test_lemma_11_in_closed_form_and_outside_its_condition():
-    weights = [2 * np.eye(2), 3 * np.eye(2)]
-    bound = theory.perturbation_bound(weights, [np.eye(2), np.eye(2)], 5)
-    assert bound == pytest.approx(math.e * 5 * 6 * (1 / 2 + 1 / 3))
-    with pytest.raises(InputError, match="Lemma 11"):
-        theory.perturbation_bound(weights, weights, 5)
+    norms, sizes = theory.layer_norms(network.weights)[0], theory.layer_norms(moves)[0]
+    assert change <= math.e * radius * norms.prod() * (sizes / norms).sum()
