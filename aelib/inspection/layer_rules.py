@@ -45,10 +45,10 @@ def read_layers(model: Any) -> list[Layer]:
     for part in parts:
         if cause := obstacle(part):
             raise _refusal(part, cause)
-    if not all(declared := getattr(model, "input_shape", (None, None))[1:]):
+    if not hasattr(model, "input_shape") or None in model.input_shape[1:]:
         raise _refusal(model, "needs an input of a fixed shape, declared with keras.Input")
     chain: list[Layer] = []
-    shape = declared
+    shape = declared = model.input_shape[1:]
     for part in parts:
         _append(chain, part, shape)
         if type(part) in (keras.layers.Dense, keras.layers.Flatten, keras.layers.Reshape):

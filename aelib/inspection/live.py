@@ -29,7 +29,8 @@ def make_runnable(model: keras.Model, x: np.ndarray) -> Runnable:
     if not has_call and (encoder is None or decoder is None):
         raise InputError("The model has no call method, nor an encoder and a decoder to join.")
     shape = input_shape(model if has_call else encoder, x)
-    probe, notes = x[:PROBES].reshape(-1, *shape), []
+    probe = x[:PROBES].reshape(-1, *shape)
+    notes: list[str] = []
     if (not has_call or is_random(model, probe)) and (mean := _decoding_the_mean(model, probe)):
         model, _, notes = mean
     elif not has_call:
@@ -41,7 +42,7 @@ def make_runnable(model: keras.Model, x: np.ndarray) -> Runnable:
 
 def _joined(encoder: keras.Layer, decoder: keras.Layer, shape: tuple[int, ...]) -> Chain:
     model = Chain([encoder, decoder], shape, "autoencoder")
-    vars(model).update(encoder=encoder, decoder=decoder)
+    model.encoder, model.decoder = encoder, decoder
     return model
 
 
