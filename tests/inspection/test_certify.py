@@ -63,9 +63,17 @@ def test_bad_settings_are_refused(setting):
         certify(model_of(layers.Identity()), IMAGES, **setting)
 
 
+class StaysOn(layers.Layer):
+    def __init__(self, inner):
+        super().__init__()
+        self.inner = inner
+
+    def call(self, x):
+        return self.inner(x, training=True)
+
+
 def test_noise_is_seen_beside_a_large_bias_and_in_a_rare_entry():
-    start = keras.Input((6,))
-    rarely = keras.Model(start, layers.Dropout(0.002)(start, training=True))
+    rarely = StaysOn(layers.Dropout(0.002))
     beside_a_bias = model_of(Sampler(), layers.Rescaling(1.0, offset=100.0))
     for model in (model_of(model_of(rarely)), beside_a_bias):
         with pytest.raises(InputError, match="random"):
@@ -73,9 +81,8 @@ def test_noise_is_seen_beside_a_large_bias_and_in_a_rare_entry():
 
 
 def test_batch_normalization_that_stays_on_is_refused():
-    start = keras.Input((6,))
     with pytest.raises(InputError, match="its batch"):
-        certify(keras.Model(start, layers.BatchNormalization()(start, training=True)), IMAGES)
+        certify(model_of(StaysOn(layers.BatchNormalization())), IMAGES)
 
 
 class Flattening(keras.Model):

@@ -17,8 +17,8 @@ def chain(*parts, kind=keras.Sequential, name=None):
     return kind([keras.Input((4,)), *parts], name=name)
 
 
-def functional(function, dtype=None):
-    start = keras.Input((4,), dtype=dtype)
+def functional(function):
+    start = keras.Input((4,))
     return keras.Model(start, function(start))
 
 
@@ -82,8 +82,8 @@ def test_what_is_random_or_unseen_refuses_both_proofs_and_the_reports(cause):
 
 def test_a_function_that_the_layers_do_not_show_is_found_beside_a_large_bias():
     last = layers.Dense(4, kernel_initializer="identity")
-    model = functional(lambda x: last(layers.Identity(dtype="bfloat16")(x)))
-    rounding = chain(layers.Rescaling(1.0, offset=300.0), model)  # to multiples of 2
+    coarse = layers.Identity(dtype="bfloat16")  # rounds values near 300 to multiples of 2
+    rounding = chain(layers.Rescaling(1.0, offset=300.0), coarse, last)
     with pytest.raises(aelib.InputError, match="other outputs"):
         aelib.lipschitz_bounds(rounding)
     assert agree(X + 1e4, X.astype(float) + 1e4) and not agree(1.1 * X + 1e4, X + 1e4, 1e-2)
