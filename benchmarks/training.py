@@ -1,121 +1,121 @@
-"""A sweep of MNIST networks, beside stock ``model.fit`` and the matrix-multiply rate.
+"""Sweeps of the authors' networks: aelib, stock ``fit`` in a loop, and release 0.1.0's own loop.
 
-Both methods get the same networks, initial weights, batch size and schedule, and all the cores.
-The clock starts once TensorFlow is imported, and includes tracing. A shared processor's speed
-drifts, so the two take turns over several rounds.
+Every method gets all the cores. The clock starts once TensorFlow is imported, and includes building
+and tracing. Release 0.1.0 is taken from this checkout's history; its networks have no biases.
 """
 
 import argparse
 import os
+import subprocess
+import sys
 import tempfile
 import time
-from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import cpu_count
+from joblib import Parallel, cpu_count, delayed, parallel_config
 from joblib.externals.loky import get_reusable_executor
 from measuring import in_fresh_process, save
 
-from aelib import load_dataset
-from aelib.experiments.networks import Fit, train_networks
-from aelib.jobs.sweep import sweep
-from aelib.models.recipe import WARMUP_STEPS, Recipe
-from aelib.theory.network import Network
-
-RECIPE = Recipe()
+RELEASE = "d788dc3"
 CORES = cpu_count(only_physical_cores=True)
+#: A convolutional network sees these images once, in batches of this size: some ten seconds' worth.
+BRIEF = {"mnist-conv": (16_384, 256), "mnist-conv-large": (6_144, 256), "svhn-conv": (2_048, 64)}
 
 
-def operations_per_image(widths: tuple[int, ...]) -> int:
-    """Three products per layer, but the first passes no gradient back."""
-    return 6 * sum(a * b for a, b in pairwise(widths)) - 2 * widths[0] * widths[1]
+def start_workers() -> None:
+    """Have every worker import TensorFlow, on the one thread that a sweep gives it."""
 
-
-def one_core_rate(core: int, size: int = 2048) -> dict[str, np.ndarray]:
-    """Float32 GFLOP/s with all cores busy: the best timing, and the faster library's mean."""
-    import tensorflow as tf
-
-    import aelib.models.training  # noqa: F401  (so that the sweep finds its workers started)
-
-    tensor, rates = tf.random.normal((size, size)), []
-    for matrix in (tensor, tensor.numpy()):
-        for _ in range(5):
-            start = time.perf_counter()
-            for _ in range(5):
-                matrix @ matrix
-            rates.append(5 * 2 * size**3 / (time.perf_counter() - start) / 1e9)
-    by_library = np.reshape(rates, (2, -1))
-    return {"best": np.array(by_library.max()), "mean": np.array(by_library.mean(axis=1).max())}
-
-
-def stock_fit(x: np.ndarray, seed: int) -> Network:
-    import keras
-
-    from aelib.models.autoencoder import network_of, to_keras
-    from aelib.models.training import initial_weights
-
-    start = initial_weights(RECIPE.widths(x.shape[1]), np.random.default_rng(seed))
-    model = to_keras(Network(tuple(start), RECIPE.activations, code_layer=2))
-    schedule = keras.optimizers.schedules.CosineDecay(
-        0.0,
-        RECIPE.total_steps(len(x)) - WARMUP_STEPS,
-        warmup_target=RECIPE.learning_rate,
-        warmup_steps=WARMUP_STEPS,
-    )
-    keras.utils.set_random_seed(seed)
-    model.compile(keras.optimizers.Adam(schedule), "binary_crossentropy")
-    model.fit(x, x, batch_size=RECIPE.batch_size, epochs=RECIPE.epochs, verbose=0)
-    return network_of(model)
-
-
-def cross_entropy(network: Network, x: np.ndarray) -> float:
-    x_hat = np.clip(network.reconstruct(x), 1e-7, 1 - 1e-7)
-    return float(-(x * np.log(x_hat) + (1 - x) * np.log1p(-x_hat)).mean())
-
-
-def measure(method: str, seeds: range) -> dict[str, Any]:
-    x, row = load_dataset("mnist").x_train, {}
-    if method == "aelib":
-        rates = sweep(one_core_rate, [{"core": core} for core in range(CORES)])
-        row["matmul_gflops"] = sum(float(rate["best"]) for rate in rates)
-        row["mean_matmul_gflops"] = sum(float(rate["mean"]) for rate in rates)
-        start = time.perf_counter()
-        networks = train_networks([Fit(x, RECIPE, seed) for seed in seeds])
-    else:
+    def load() -> None:
+        os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
         import aelib.models.training  # noqa: F401
 
-        start = time.perf_counter()
-        networks = [stock_fit(x, seed) for seed in seeds]
+    with parallel_config("loky", n_jobs=CORES, inner_max_num_threads=1):
+        Parallel(batch_size=1)(delayed(load)() for _ in range(CORES))
+
+
+def by_aelib(name: str, x: np.ndarray, seeds: range, epochs: int, batch_size: int) -> list[Any]:
+    from aelib import original_autoencoder
+    from aelib.jobs.fits import Job, fit_all
+    from aelib.models.recipe import Recipe
+
+    recipe = Recipe(epochs=epochs, batch_size=batch_size, learning_rate=1e-3, schedule="constant")
+    jobs = [Job(original_autoencoder(name, seed=seed), x, recipe, seed) for seed in seeds]
+    fit_all(jobs)
+    return [job.model for job in jobs]
+
+
+def by_stock_fit(name: str, x: np.ndarray, seeds: range, epochs: int, batch_size: int) -> list[Any]:
+    from aelib import original_autoencoder
+
+    models = [original_autoencoder(name, seed=seed) for seed in seeds]
+    for model in models:
+        model.fit(x, x, batch_size=batch_size, epochs=epochs, verbose=0)
+    return models
+
+
+def by_release(name: str, x: np.ndarray, seeds: range, epochs: int, batch_size: int) -> list[Any]:
+    from aelib.experiments.networks import Fit, train_networks
+    from aelib.models.recipe import Recipe
+
+    recipe = Recipe(hidden=(200,), epochs=epochs, batch_size=batch_size, learning_rate=1e-3)
+    return [net.reconstruct for net in train_networks([Fit(x, recipe, seed) for seed in seeds])]
+
+
+METHODS = {"model.fit": by_stock_fit, "0.1.0": by_release, "aelib": by_aelib}
+
+
+def measure(method: str, name: str, networks: int, epochs: int, folder: str) -> dict[str, Any]:
+    os.environ["AELIB_CACHE"] = tempfile.mkdtemp(dir=folder)
+    if method == "0.1.0":
+        sys.path.insert(0, folder)  # the workers inherit it
+    import aelib.models.training
+
+    assert Path(aelib.__file__).is_relative_to(folder) == (method == "0.1.0")
+    size, batch_size = BRIEF.get(name, (None, 256))
+    x = aelib.load_dataset("svhn" if name == "svhn-conv" else "mnist").x_train[:size]
+    x = x.round() if name == "dense" else x.copy()
+    if method != "model.fit":
+        start_workers()
+    start = time.perf_counter()
+    models = METHODS[method](name, x, range(networks), epochs, batch_size)
     seconds = time.perf_counter() - start
     get_reusable_executor(kill_workers=True).shutdown()
-    speed = len(seeds) * RECIPE.epochs * len(x) / seconds
+    errors = [np.square(x[:500] - model(x[:500])).sum(axis=1).mean() for model in models]
     return {
+        "network": name,
         "method": method,
+        "networks": networks,
+        "epochs": epochs,
+        "images": len(x),
         "seconds": seconds,
-        "images_per_second": speed,
-        "gflops": speed * operations_per_image(RECIPE.widths(x.shape[1])) / 1e9,
-        "final_loss": np.mean([cross_entropy(network, x) for network in networks]),
-        **row,
+        "images_per_second": networks * epochs * len(x) / seconds,
+        "rms_error": np.sqrt(errors).mean(),
     }
 
 
-def one_round(seeds: range) -> pd.DataFrame:
-    with tempfile.TemporaryDirectory() as empty_cache:
-        os.environ["AELIB_CACHE"] = empty_cache
-        ours = measure("aelib", seeds)  # trains in its own worker processes
-    table = pd.DataFrame([in_fresh_process(measure, "model.fit", seeds), ours])
-    for rate in ("matmul_gflops", "mean_matmul_gflops"):
-        table[rate] = ours[rate]
-    table["share_of_matmul"] = table["gflops"] / table["matmul_gflops"]
-    return table.assign(speedup=table["seconds"][0] / table["seconds"])
+def one_round(networks: int, epochs: int, folder: str) -> pd.DataFrame:
+    cases = [(method, "dense", networks, epochs) for method in METHODS]
+    cases += [(method, name, CORES, 1) for name in BRIEF for method in ("model.fit", "aelib")]
+    table = pd.DataFrame([in_fresh_process(measure, *case, folder) for case in cases])
+    ours = table[table["method"] == "aelib"].set_index("network")["seconds"]
+    return table.assign(aelib_speedup=table["seconds"] / table["network"].map(ours))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--networks", type=int, default=10, help="fits in the sweep")
-    parser.add_argument("--rounds", type=int, default=3, help="turns that each method takes")
+    parser.add_argument("--networks", type=int, default=4, help="fits in the sweep of dense")
+    parser.add_argument("--epochs", type=int, default=20, help="of each of them")
+    parser.add_argument("--rounds", type=int, default=1, help="turns that each method takes")
     options = parser.parse_args()
-    rounds = [one_round(range(options.networks)).assign(round=i + 1) for i in range(options.rounds)]
-    save(pd.concat(rounds), f"training_{options.networks}")
+    with tempfile.TemporaryDirectory() as release:
+        archive = ["git", "-C", str(Path(__file__).parents[1]), "archive", RELEASE, "aelib"]
+        files = subprocess.run(archive, capture_output=True, check=True).stdout
+        subprocess.run(["tar", "-x", "-C", release], input=files, check=True)
+        rounds = [
+            one_round(options.networks, options.epochs, release).assign(round=i + 1)
+            for i in range(options.rounds)
+        ]
+    save(pd.concat(rounds), "training")

@@ -103,7 +103,7 @@ def check_parameters(
     for name in values:
         if name not in declared:
             raise InputError(f"There is no parameter {name!r}: {suggestion(name, declared)}")
-    checked = {}
+    checked: dict[str, Any] = {}
     for name, (type_name, default) in declared.items():
         # A count whose default is 0 uses it to mean "choose for me".
         usual = Index if (type_name, default) == ("int", 0) else _RULE_OF_TYPE.get(type_name, Any)

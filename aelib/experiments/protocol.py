@@ -45,7 +45,7 @@ class Run:
 
     @cached_property
     def network(self) -> OnRows:
-        return OnRows(self.model, self.data.x_test)
+        return OnRows(self.model, self.data)
 
     @property
     def title(self) -> str:
@@ -159,6 +159,7 @@ class Protocol:
     def _model(self, name: str, data: Dataset, recipe: Recipe, seed: int) -> keras.Model:
         if self.model:
             model = load_saved_model(self.model)
+            OnRows(model, data)  # refuses a model that does not fit, before any training
             return _with_fresh_weights(model, seed) if self.retrain else model
         layers, size = ORIGINAL[name], data.x_train.shape[1]
         if layers.convolutions and size != layers.n_entries:

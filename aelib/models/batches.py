@@ -62,6 +62,6 @@ def as_model_input(model: keras.Model, x: np.ndarray) -> np.ndarray:
         return x
     have, want = ([n for n in sides if n > 1] for sides in (x.shape[1:], shape))
     scrambled = len(have) > 1 and len(want) > 1 and have != want
-    if scrambled or math.prod(shape) != x[0].size:
+    if scrambled or math.prod(shape) != x[0].size:  # type: ignore[arg-type]
         raise InputError(f"The model takes examples of shape {shape}, not {x.shape[1:]}.")
     return x.reshape(len(x), *shape)

@@ -1,11 +1,12 @@
 import io
+import json
 
 import numpy as np
 import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
-from aelib import sources
+from aelib import InputError, sources
 from aelib.chapter import Case, Chapter, plain
 from aelib.chapter.claims import verdict
 from aelib.chapter.parameters import declarations
@@ -42,9 +43,44 @@ def test_a_case_summarizes_its_seeds_without_nan():
     ],
 )
 def test_only_the_default_settings_are_the_paper_profile(changes, profile, tmp_path):
+    assert good_set_chapter(tmp_path, changes).profile == profile
+
+
+def good_set_chapter(folder, changes):
     declared = declarations(sources.parameters_cell("fig2c_good_set"))
-    namespace = {name: each.default for name, each in declared.items()} | {"output_dir": tmp_path}
-    assert Chapter("fig2c_good_set", namespace | changes).profile == profile
+    namespace = {name: each.default for name, each in declared.items()} | {"output_dir": folder}
+    return Chapter("fig2c_good_set", namespace | changes)
+
+
+@pytest.mark.parametrize(
+    ("change", "name", "value"),
+    [
+        (lambda p: setattr(p, "epochs", 3), "epochs", 3),
+        (lambda p: p.seeds.pop(), "seeds", [0, 1]),
+        (lambda p: p.read_options.update(header=True), "read_options", {"header": True}),
+    ],
+)
+def test_a_parameter_changed_in_a_later_cell_is_recorded(change, name, value, tmp_path):
+    chapter = good_set_chapter(tmp_path, {})
+    change(chapter.parameters)
+    chapter.claim("good-set", [Case.of("MNIST", 1, holds=True)], measure="the share")
+    record = json.loads((tmp_path / "fig2c_good_set.json").read_bytes())
+    assert record["parameters"][name] == value != record["earlier_parameters"][0][name]
+    assert (record["profile"], record["claims"][0]["verdict"]) == ("custom", "not comparable")
+
+
+def test_a_default_edited_by_hand_can_contradict_another(tmp_path):
+    with pytest.raises(InputError, match="contradict"):
+        good_set_chapter(tmp_path, {"hidden": [8], "architecture": "svhn-conv"})
+    assert good_set_chapter(tmp_path, {"binarize": True}).parameters.pixels == "rounded"
+
+
+def test_a_readers_own_images_are_shown_as_they_were_read(tmp_path):
+    np.savez(tmp_path / "mine.npz", x=np.random.default_rng(0).random((40, 6, 6)))
+    good_set_chapter(
+        tmp_path, {"datasets": ["mnist-sample", str(tmp_path / "mine.npz")]}
+    ).datasets()
+    assert [path.name for path in tmp_path.glob("*.png")] == ["fig2c_good_set-as_read_2.png"]
 
 
 def test_names_from_files_stay_plain_text():

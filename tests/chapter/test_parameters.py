@@ -1,5 +1,6 @@
 import papermill
 import pytest
+import yaml
 
 from aelib import InputError, sources
 from aelib.chapter.parameters import check_parameters, declarations
@@ -27,6 +28,37 @@ DECLARED = declarations(sources.parameters_cell("fig2a_generalization"))
 )
 def test_values_mean_what_their_author_meant(name, given, meant):
     assert check_parameters({name: given}, DECLARED, {})[name] == meant
+
+
+def test_released_parameters_set_the_new_ones():
+    given = {"hidden": "[8]", "architecture": "", "binarize": "false"}
+    checked = check_parameters(given, DECLARED, {})
+    assert (checked["architecture"], checked["pixels"]) == ("dense", "grey")
+    assert check_parameters({"hidden": "null"}, DECLARED, {})["hidden"] is None
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"hidden": [8], "architecture": "mnist-conv"},
+        {"binarize": False, "pixels": "rounded"},
+        {"binarize": True, "pixels": "grey"},
+        {"model": "mine.keras", "hidden": [8]},
+        {"model": "mine.keras", "use_bias": False},
+        {"model": "mine.keras", "retrain": False, "optimizer": "sgd"},
+    ],
+)
+def test_a_contradiction_names_both_parameters(given):
+    with pytest.raises(InputError, match="contradict") as error:
+        check_parameters(given, DECLARED, {})
+    assert all(name in str(error.value) for name in given)
+
+
+@pytest.mark.parametrize("name", [n for n in sources.notebook_names() if n[:3] in ("fig", "tab")])
+def test_the_released_protocol_fits_every_notebook_of_the_paper(name):
+    given = yaml.safe_load((sources.NOTEBOOKS / "bias_free.yml").read_bytes())
+    checked = check_parameters(given, declarations(sources.parameters_cell(name)), {})
+    assert given.items() <= checked.items() and checked["architecture"] == "dense"
 
 
 def test_a_path_keeps_its_commas(tmp_path):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import aelib
-from aelib.models import training
-from aelib.models.autoencoder import network_of, to_keras
+from aelib.models import callbacks, training
+from aelib.models.autoencoder import to_keras
 from aelib.models.recipe import Recipe
 from aelib.theory.network import Network
 
@@ -24,35 +24,87 @@ def model(x):
     return aelib.train_autoencoder(x, seed=3, **SMALL)
 
 
-@pytest.mark.parametrize(("shift", "code"), [(0.5, "relu"), (0.0, "linear")])
-def test_the_loop_takes_the_same_steps_as_keras(x, shift, code):
+def stock_copy(model):
+    copy = keras.models.clone_model(model)
+    copy.set_weights(model.get_weights())
+    return copy
+
+
+def assert_same_steps(ours, expected, start):
+    for weight, end, first in zip(ours.get_weights(), expected.get_weights(), start, strict=True):
+        assert np.linalg.norm(weight - end) < 1e-3 * np.linalg.norm(first - end)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"shift": 0.5},
+        {"use_bias": True, "activation": "tanh", "loss": "mse", "optimizer": "rmsprop"},
+        {"code_activation": "linear", "schedule": "constant"},
+    ],
+)
+def test_training_takes_the_same_steps_as_a_plain_loop(x, settings):
     # Few steps: once rounding puts a ReLU on the other side of its kink, two runs part ways.
-    recipe = Recipe(**SMALL | {"epochs": 2}, shift=shift, code_activation=code)
-    rng = np.random.default_rng(0)
-    start = training.initial_weights(recipe.widths(784), rng)
-    rates = recipe.learning_rates(len(x))
-    stock = to_keras(Network(tuple(start), recipe.activations, 2, shift))
-    stock.compile(keras.optimizers.Adam(), "binary_crossentropy")
-    for rate, rows in zip(rates, training.shuffled_batches(256, 32, len(rates), rng), strict=True):
-        stock.optimizer.learning_rate.assign(rate)
-        stock.train_on_batch(x[rows], x[rows])
-    ours = training.train_network(x, recipe, 0)
-    for matrix, expected, first in zip(ours.weights, stock.get_weights(), start, strict=True):
-        assert np.linalg.norm(matrix - expected) < 1e-3 * np.linalg.norm(first - expected)
+    settings, x = SMALL | {"epochs": 2} | settings, x[:250]
+    recipe, rng = Recipe(**settings), np.random.default_rng(0)
+    stock = training.dense_autoencoder(recipe, x, rng)
+    start, rates = stock.get_weights(), iter([3e-3] * 16)
+    if recipe.schedule == "cosine":  # eight steps up from an eighth of the peak, and eight down
+        up, down = np.linspace(1 / 8, 1, 9)[:8], (1 + np.cos(np.arange(8) * np.pi / 8)) / 2
+        rates = iter(3e-3 * np.concatenate([up, down]))
+    stock.compile(recipe.optimizer, recipe.loss)
+    for order in (rng.permutation(250) for _ in range(2)):
+        for rows in np.split(order, range(32, 250, 32)):
+            stock.optimizer.learning_rate.assign(next(rates))
+            stock.train_on_batch(x[rows], x[rows])
+    ours = aelib.train_autoencoder(x, **settings)
+    assert_same_steps(ours, stock, start)
+    assert ours.encoder.layers[-2].activation.__name__ == settings.get("activation", "relu")
+    assert len(ours.weights) == (8 if settings.get("use_bias") else 4)
 
 
-@pytest.mark.parametrize("layout", ["read-only", "columns first", "strided", "misaligned"])
-def test_the_resident_tensor_is_a_copy_of_an_array_of_any_layout(x, layout):
-    source = {
-        "read-only": np.frombuffer(x.tobytes(), x.dtype).reshape(x.shape),
-        "columns first": np.asfortranarray(x),
-        "strided": np.repeat(x, 2, axis=1)[:, ::2],
-        "misaligned": np.append(x[0, 0], x)[1:].reshape(x.shape),
-    }[layout]
-    tensor = training.resident_tensor(source)
-    if source.flags.writeable:
-        source[:] = -1
-    np.testing.assert_array_equal(2 * tensor, 2 * x)
+def own_model():
+    keras.utils.set_random_seed(0)
+    return keras.Sequential(
+        [
+            keras.Input((28, 28, 1)),
+            keras.layers.Conv2D(2, 3, padding="same"),
+            keras.layers.Conv2D(1, 3, padding="same", activation="sigmoid"),
+        ]
+    )
+
+
+def test_a_compiled_model_of_your_own_keeps_its_loss_and_optimizer(x):
+    mine, images = own_model(), x.reshape(-1, 28, 28, 1)
+    stock, start = stock_copy(mine), mine.get_weights()
+    for each in (mine, stock):
+        each.compile(keras.optimizers.SGD(0.5), "mae")
+    stock.fit(images, images, batch_size=256, epochs=2, verbose=0)
+    assert aelib.train_autoencoder(x, model=mine, epochs=2) is mine
+    assert_same_steps(mine, stock, start)
+
+
+def test_backup_and_restore_resumes_a_killed_fit(x, model, tmp_path):
+    class Killer(keras.callbacks.Callback):
+        def on_epoch_begin(self, epoch, logs=None):
+            if epoch == 3:
+                raise KeyboardInterrupt
+
+    def train(*callbacks):
+        backup = keras.callbacks.BackupAndRestore(tmp_path / "backup")
+        return aelib.train_autoencoder(x, seed=3, callbacks=[backup, *callbacks], **SMALL)
+
+    with pytest.raises(KeyboardInterrupt):
+        train(Killer())
+    resumed = train()
+    assert resumed.history.epoch == [3, 4]
+    np.testing.assert_array_equal(resumed(x), model(x))
+
+
+def test_a_long_fit_shows_its_progress(x, monkeypatch, capsys):
+    monkeypatch.setattr(callbacks, "_SECONDS_BETWEEN_REPORTS", 0)
+    aelib.train_autoencoder(x, **SMALL)
+    assert "40/40" in capsys.readouterr().err
 
 
 def test_a_fit_does_not_depend_on_the_one_before(x, model):
@@ -79,15 +131,15 @@ np.save("outputs.npy", [saved(x), parts, trained(x)])
 
 def test_the_arrays_compute_what_the_keras_model_does(x):
     model = aelib.train_autoencoder(1 - x, code_activation="linear", **SMALL)
-    network = network_of(model)
-    assert network.shift == 0.5
+    network = Network(tuple(model.get_weights()), ("relu", "linear", "relu", "sigmoid"), 2, 0.5)
     np.testing.assert_allclose(network.encode(x), model.encoder(x), atol=1e-4)
     np.testing.assert_allclose(network.reconstruct(x), model(x), atol=1e-5)
+    np.testing.assert_allclose(to_keras(network)(x), model(x), atol=1e-6)
 
 
 def test_the_metric_is_the_margin_loss_and_survives_saving(x, model, tmp_path):
-    copy = to_keras(network_of(model))
-    copy.compile(loss="mse", metrics=[aelib.MarginLoss(0.3)])
+    copy = stock_copy(model)
+    copy.compile("sgd", "mse", metrics=[aelib.MarginLoss(0.3)])
     copy.save(tmp_path / "compiled.keras")
     loaded = keras.saving.load_model(tmp_path / "compiled.keras")
     scores = loaded.evaluate(x, x, batch_size=100, verbose=0, return_dict=True)
@@ -95,51 +147,34 @@ def test_the_metric_is_the_margin_loss_and_survives_saving(x, model, tmp_path):
 
 
 def test_the_spectral_limit_holds_and_is_the_nearest_point(x):
-    network = training.train_network(x, Recipe(**SMALL, spectral_limit=1.0), 0)
-    assert max(np.linalg.norm(matrix, 2) for matrix in network.weights) == pytest.approx(1, 1e-5)
+    weights = aelib.train_autoencoder(x, **SMALL, spectral_limit=1.0).get_weights()
+    assert max(np.linalg.norm(matrix, 2) for matrix in weights) == pytest.approx(1, 1e-5)
     matrix = np.random.default_rng(0).normal(size=(4, 9))
     left, values, right = np.linalg.svd(matrix, full_matrices=False)
     expected = left * np.minimum(values, 2.5) @ right
-    np.testing.assert_allclose(training.clip_singular_values(matrix, 2.5), expected, atol=1e-12)
+    np.testing.assert_allclose(callbacks.clip_singular_values(matrix, 2.5), expected, atol=1e-12)
 
 
-def test_theorem_10_on_a_model(x, model):
-    result = aelib.generalization_bound(model, x)
-    norms = [np.linalg.svd(matrix, compute_uv=False)[0] for matrix in model.get_weights()]
-    assert result.spectral_product == pytest.approx(np.prod(norms), 1e-5)
-    assert result.empirical == pytest.approx((abs(x - model(x).numpy()) > 0.01).mean(), 1e-4)
-    assert (result.bound, result.mu_bound) == (result.empirical + result.root, 28)
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"code_dim": 0}, "code_dim"),
+        ({"optimizer": "adom"}, "no optimizer called 'adom'"),
+        ({"loss": "crossentropie"}, "no loss called"),
+        ({"activation": "relu7"}, "no activation called"),
+        ({"schedule": "linear"}, "'cosine' or 'constant'"),
+        ({"model": "dense"}, "must be a Keras model"),
+        ({"model": own_model, "hidden": [8]}, "leave out hidden"),
+        ({"model": lambda: aelib.original_autoencoder("svhn-conv")}, "takes examples of shape"),
+        ({"model": lambda: aelib.original_autoencoder("dense").encoder}, "not an autoencoder"),
+    ],
+)
+def test_bad_settings(x, settings, cause):
+    settings = {name: value() if callable(value) else value for name, value in settings.items()}
+    with pytest.raises(aelib.InputError, match=cause):
+        aelib.train_autoencoder(x, **settings)
 
 
-def test_theorem_10_takes_a_functional_chain_and_refuses_other_models(x):
-    def dense(units, activation, bias=False):
-        return keras.layers.Dense(units, activation, use_bias=bias)
-
-    inputs, twice = keras.Input((784,)), dense(784, "relu")
-    outputs = {
-        None: dense(784, "sigmoid")(dense(3, "relu")(inputs)),
-        "biases": dense(784, "sigmoid")(dense(3, "relu", bias=True)(inputs)),
-        "activation": dense(784, "sigmoid")(dense(3, "tanh")(inputs)),
-        "chain": dense(784, "sigmoid")(twice(twice(inputs))),
-        "plain": dense(784, "sigmoid")(5 * dense(3, "relu")(inputs)),
-    }
-    assert aelib.generalization_bound(keras.Model(inputs, outputs.pop(None)), x).depth == 2
-    for cause, output in outputs.items():
-        with pytest.raises(aelib.InputError, match=cause):
-            aelib.generalization_bound(keras.Model(inputs, output), x)
-
-
-def test_bad_training_input(x):
+def test_unscaled_pixels_are_refused(x):
     with pytest.raises(aelib.InputError, match=r"\[0, 1\]"):
         aelib.train_autoencoder(255 * x)
-    with pytest.raises(aelib.InputError, match="code_dim"):
-        aelib.train_autoencoder(x, code_dim=0)
-
-
-def test_importing_aelib_and_its_mathematics_loads_no_tensorflow():
-    script = (
-        "import sys, aelib; assert 'numpy' not in sys.modules; "
-        "aelib.cluster_margin, aelib.load_dataset, aelib.kl_inverse, aelib.K2Autoencoder; "
-        "import aelib.chapter; assert 'tensorflow' not in sys.modules"
-    )
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -1,5 +1,7 @@
 """Wrote the folder ``v0_1_0``. It ran once, on commit d788dc3: later code must not rerun it."""
 
+# ruff: noqa: I001  (the paths are those of that commit)
+
 import ast
 import inspect
 import json

@@ -22,7 +22,7 @@ def test_a_rerun_with_other_parameters_and_then_only_another_margin(tmp_path, mo
     for gamma in ("0.3", "0.2"):
         assert main([*command, "-p", "gamma1", gamma]) == 0
         losses.append(pd.read_csv(tmp_path / "results/fig2a_generalization.csv")["test_loss"])
-        models.append({p: p.stat().st_mtime_ns for p in tmp_path.glob("cache/networks.train/*")})
+        models.append({p: p.stat().st_mtime_ns for p in tmp_path.glob("cache/fits.fit/*")})
     assert (losses[1] < losses[0]).all()
     assert len(models[0]) == 2 and models[0] == models[1]
     (claim,) = json.loads((tmp_path / "results/claims.json").read_text())["claims"]
