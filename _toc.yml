@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: book/report/verdicts
       - file: book/report/method
+      - file: book/report/original
       - file: book/report/data
       - file: book/results/errata_checks
       - file: book/report/limits
