@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
+from statistics import median_low
 from typing import Any, Self
 
 import keras
@@ -96,10 +97,11 @@ class Protocol:
         return [run for data in datasets for run in self._runs(data, fractions)]
 
     def plan_grey_svhn(self, datasets: Sequence[Dataset], fractions: Sequence[float]) -> list[Run]:
-        """The first seed again without rounding, which is a guess of ours for SVHN alone."""
+        """One seed and three sizes without rounding, which is a choice of ours for SVHN alone."""
         svhn = [data for data in datasets if data.name == "SVHN" and self.pixels == "rounded"]
         grey = replace(self, pixels="grey", seeds=self.seeds[:1])
-        return grey.plan([replace(data, name="SVHN, grey") for data in svhn], fractions)
+        three = {min(fractions), median_low(fractions), max(fractions)}
+        return grey.plan([replace(data, name="SVHN, grey") for data in svhn], list(three))
 
     def plan_larger(self, data: Dataset, hidden: Sequence[int] | None, code_dim: int) -> list[Run]:
         """Table 1's second network: the authors' large one beside their small one, else dense."""
