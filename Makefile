@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST ?= _build/lowest
 # The pins are the published run's. They resolve only on its Python and platform.
 PINS := $(shell $(PYTHON) -c "import platform, sys; print('-c constraints.txt' * ((sys.version_info[:2], sys.platform, platform.machine()) == ((3, 11), 'linux', 'x86_64')))")
 
-.PHONY: book test test-all lint install
+.PHONY: book test test-all test-lowest lint install
 
 book: install
 	$(BIN)/aelib reproduce
@@ -11,9 +12,17 @@ book: install
 test: install
 	$(BIN)/pytest -n 2 --dist loadfile
 
-test-all: test
+test-all: test test-lowest
 	$(BIN)/python -m pip install --quiet $(PINS) -e ".[dask]"
 	$(BIN)/pytest -m slow
+
+# The oldest versions that pyproject.toml allows, in a second environment. Needs Python 3.11.
+test-lowest:
+	$(PYTHON) -m venv $(LOWEST)
+	sed -nE 's/^  "([a-z-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > $(LOWEST)/lowest.txt
+	$(LOWEST)/bin/python -m pip install --quiet -c $(LOWEST)/lowest.txt -e ".[dev]"
+	AELIB_CACHE=$(LOWEST)/cache $(LOWEST)/bin/aelib reproduce --out $(LOWEST)/quick
+	$(LOWEST)/bin/pytest -n 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
