@@ -40,7 +40,8 @@ def build_book(html: Path, *, rerun: Path | None = None) -> None:
             shutil.copyfile(sources.ROOT / file, root / file)
         _adapt_contents(root, rerun)
         command = [sys.executable, "-c", _JUPYTER_BOOK, "build", name, "-qnW", "--keep-going"]
-        with guarded(command, root / "build.log", {"NO_COLOR": "1"}) as build:
+        quiet = {"NO_COLOR": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
+        with guarded(command, root / "build.log", quiet) as build:
             failed = build.wait()
         if failed:
             log = (root / "build.log").read_text(encoding="utf-8", errors="replace")
