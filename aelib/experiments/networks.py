@@ -59,12 +59,17 @@ def train_networks(fits: Sequence[Fit]) -> list[Network]:
 def _train(
     x: np.ndarray, m: int, recipe: Recipe, seed: int, backup: Path | None
 ) -> dict[str, np.ndarray]:
+    import keras
+
     from aelib.jobs.resume import Resume
+    from aelib.models.schedule import RateForEachStep
     from aelib.models.training import compile_and_fit, dense_autoencoder, fit_autoencoder
 
     recipe = replace(recipe, steps=recipe.total_steps(len(x)), shift=recipe.shift_for(x))
     rng, rows, resume = np.random.default_rng(seed), nested_subset(x, m, seed), Resume(backup)
     model = dense_autoencoder(recipe, x, rng)
+    optimizer = type(keras.optimizers.get(recipe.optimizer))
+    recipe = replace(recipe, optimizer=optimizer(RateForEachStep(recipe.learning_rates(m))))
     fit_autoencoder(model, rows, recipe, rng, compile_and_fit, [resume], resume.epochs_done)
     layers = {f"layer{i}": matrix for i, matrix in enumerate(model.get_weights())}
     return {**layers, "shift": np.array(recipe.shift)}
