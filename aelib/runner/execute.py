@@ -4,6 +4,8 @@ import ast
 import datetime
 import itertools
 import json
+import os
+import platform
 import re
 import shutil
 import sys
@@ -58,6 +60,9 @@ class Execution:
         command += ["-y", given, "--log-output", "--no-progress-bar"]
         # The kernel must be this Python, not another that the user has registered.
         env = {"JUPYTER_PREFER_ENV_PATH": "1"}
+        if platform.machine() == "x86_64":
+            # Without AVX-512, TensorFlow leaves oneDNN off, and convolutions take twice as long.
+            env["TF_ENABLE_ONEDNN_OPTS"] = os.environ.get("TF_ENABLE_ONEDNN_OPTS", "1")
         if self.job.profile == "quick":  # its neighbour has the other core
             env |= dict.fromkeys(_THREADS, "1")
         self._started = self._reported = time.monotonic()

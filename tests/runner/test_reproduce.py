@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import shutil
 import sys
 import time
@@ -164,6 +165,17 @@ def test_no_kernel_or_worker_outlives_the_command(project, ending):
             break
         time.sleep(0.1)
     assert len(family) >= 3 and not left
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="oneDNN is set for x86 alone")
+@pytest.mark.parametrize(("chosen", "seen"), [(None, 1), ("0", 0)])
+def test_a_notebook_gets_onednn_unless_the_reader_declines(project, monkeypatch, chosen, seen):
+    monkeypatch.delenv("TF_ENABLE_ONEDNN_OPTS", raising=False)
+    if chosen:
+        monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", chosen)
+    write_notebook("one", "int(__import__('os').environ['TF_ENABLE_ONEDNN_OPTS'])")
+    assert main(["reproduce", "--only", "one", "--out", "mine"]) == 0
+    assert (project / "mine/results/one.csv").read_text() == f"value\n{seen}\n"
 
 
 def test_a_page_names_its_run_and_leaves_the_experiment_open(project):
