@@ -1,5 +1,6 @@
 # The `quick` profile: the same code on embedded data, with no network. A notebook's own defaults
-# are the `paper` profile.
+# are the `paper` profile. Notebooks start two at a time in this order, so those that reuse another's
+# networks come last.
 fig1_autoencoder:
   datasets: [mnist-sample]
   epochs: 8
@@ -8,15 +9,6 @@ fig2a_generalization: &first_point
   datasets: [mnist-sample]
   fractions: [0.2, 0.4, 0.6]
   seeds: [0]
-fig2b_l2_error: *first_point
-fig2c_good_set: &brief_convolutions
-  datasets: [mnist-sample]
-  epochs: 2
-  batch_size: 64
-  seeds: [0]
-table1_cluster_margins:
-  <<: *brief_convolutions
-  large_hidden: [192]
 errata_checks:
   datasets: [mnist-sample]
   hidden: [128]
@@ -108,3 +100,14 @@ your_autoencoder:
   hidden: [128]
   epochs: 8
   min_steps: 300
+fig2b_l2_error: *first_point
+# A briefly trained convolutional network depends so much on rounding that its snapshot would not
+# hold on another processor.
+fig2c_good_set: &brief_dense
+  datasets: [mnist-sample]
+  architecture: dense
+  epochs: 8
+  seeds: [0]
+table1_cluster_margins:
+  <<: *brief_dense
+  large_hidden: [192]
