@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import aelib
-from aelib.experiments.networks import Fit, nested_subset, train_networks
+from aelib.experiments.networks import Fit, train_networks
 from aelib.models import callbacks, training
 from aelib.models.autoencoder import to_keras
 from aelib.models.recipe import Recipe
@@ -182,15 +182,14 @@ def test_unscaled_pixels_are_refused(x):
 
 
 def test_a_chapters_network_follows_the_recipes_rate_at_every_step(x):
-    recipe, x = Recipe(**SMALL | {"epochs": 2}), x[:250]
-    rng, rows = np.random.default_rng(0), nested_subset(x, 250, 0)
+    recipe, rng = Recipe(**SMALL | {"epochs": 2}), np.random.default_rng(0)
     stock = training.dense_autoencoder(recipe, x, rng)
     start = stock.get_weights()
     up, down = np.arange(1, 9) / 8, (1 + np.cos(np.arange(8) * np.pi / 8)) / 2
     rates = iter(3e-3 * np.concatenate([up, down]))
     stock.compile("adam", recipe.loss)
-    for order in (rng.permutation(250) for _ in range(2)):
-        for batch in np.split(rows[order], range(32, 250, 32)):
+    for order in (rng.permutation(256) for _ in range(2)):
+        for batch in np.split(x[order], 8):
             stock.optimizer.learning_rate.assign(next(rates))
             stock.train_on_batch(batch, batch)
     (ours,) = train_networks([Fit(x, recipe, 0)])
