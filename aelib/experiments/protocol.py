@@ -75,6 +75,7 @@ class Protocol:
     budget: str = "epochs"
     epochs: int = 0
     batch_size: int = 0
+    mnist_epochs: int = 20
     svhn_epochs: int = 100
     seeds: Sequence[int] = (0,)
     costly_seeds: int = 1
@@ -129,7 +130,8 @@ class Protocol:
     def _runs(self, data: Dataset, fractions: Sequence[float]) -> Iterator[Run]:
         name, n = self.architecture_for(data), len(data.x_train)
         planned, batch_size, keep = _TRAINING.get(name, _USUAL_TRAINING)
-        epochs = self.epochs or (self.svhn_epochs if name == "svhn-conv" else planned)
+        shortened = self.svhn_epochs if name == "svhn-conv" else self.mnist_epochs
+        epochs = self.epochs or (shortened if name in _CONV else planned)
         recipe = self._recipe(epochs, batch_size, n)
         seeds = self.seeds[: self.costly_seeds] if name in _COSTLY else self.seeds
         if not self.trains:
@@ -145,7 +147,7 @@ class Protocol:
                 job = Job(model, data.x_train, recipe, draw, rows, keep if name in _CONV else ())
                 labels = {"dataset": data.name, "fraction": fraction, "m": m, "seed": seed}
                 labels |= {"architecture": name, "pixels": self.pixels}
-                yield Run(data, job, labels, planned if name == "svhn-conv" else epochs)
+                yield Run(data, job, labels, planned if name in _CONV else epochs)
 
     def _recipe(self, epochs: int, batch_size: int, n: int) -> Recipe:
         shared = ("use_bias", "activation", "code_activation", "loss", "optimizer", "schedule")
