@@ -53,6 +53,10 @@ def test_table_1_takes_the_convolutional_networks_and_labels_a_short_run():
         ("MNIST", "mnist-conv-large", 50, 256),
     ]
     assert replace(protocol, svhn_epochs=100).plan([SVHN])[0].title == "SVHN"
+    brief = replace(protocol, mnist_epochs=10, seeds=[0])
+    (conv,), (dense,) = brief.plan([MNIST]), brief.plan_dense(MNIST)
+    assert (conv.title, conv.job.recipe.epochs) == ("MNIST (reduced: 10 of 20 epochs)", 10)
+    assert (dense.title, dense.job.recipe.epochs) == ("MNIST", 20)
 
 
 def test_other_data_gets_a_dense_network_unless_another_is_asked_for():
