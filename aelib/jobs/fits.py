@@ -1,6 +1,7 @@
 """Fit many Keras autoencoders: in parallel, cached, and resumed after an interruption."""
 
 import pickle
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -92,7 +93,9 @@ class _Packed:
 
     def unpack(self) -> keras.Model:
         try:
-            with keras.saving.custom_object_scope(self.own_classes):
+            with keras.saving.custom_object_scope(self.own_classes), warnings.catch_warnings():
+                # Keras misses the state of an optimizer that has taken no step.
+                warnings.filterwarnings("ignore", "Skipping variable loading for optimizer")
                 return pickle.loads(self.pickled)
         except (TypeError, ValueError) as error:
             raise InputError(

@@ -32,9 +32,9 @@ class Resume(keras.callbacks.Callback):
         return len(self.record["loss"])
 
     def on_train_begin(self, logs: Any = None) -> None:
+        if not self.model.optimizer.built:  # left to the first step, this has it traced twice
+            self.model.optimizer.build(self.model.trainable_variables)
         if self.epochs_done:
-            if not self.model.optimizer.built:
-                self.model.optimizer.build(self.model.trainable_variables)
             for name, variable in self._variables().items():
                 variable.assign(self.record.pop(name))
 

@@ -1,4 +1,4 @@
-"""Shuffled batches for ``fit``, gathered from one tensor."""
+"""Shuffled batches for ``fit``, gathered from an array that TensorFlow never copies whole."""
 
 import math
 
@@ -26,24 +26,34 @@ class Batches(keras.callbacks.Callback):
             order = shuffled_batches(len(x), size, recipe.steps, rng).reshape(recipe.epochs, -1)
         else:
             order = np.array([rng.permutation(len(x)) for _ in range(recipe.epochs)], np.int32)
-        inputs = as_model_input(model, x)
+        inputs = np.ascontiguousarray(as_model_input(model, x))  # a DataFrame's rows are not
         target_shape = (-1, *model(inputs[:1]).shape[1:])
         if math.prod(target_shape[1:]) != x[0].size:
             raise InputError(
                 f"The model is not an autoencoder: it maps {x[0].size:,} values "
                 f"to {math.prod(target_shape[1:]):,}."
             )
-        with tf.device("CPU"):  # where tf.data runs
-            examples, rows, self._epoch = tf.constant(inputs), tf.constant(order), tf.Variable(0)
+        self._inputs, self._order, self._size, self._epoch = inputs, order, size, 0
 
         def batch(start: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            chosen = tf.gather(examples, rows[self._epoch][start : start + size])
+            chosen = tf.numpy_function(self._gather, [start], tf.float32)
+            chosen = tf.ensure_shape(chosen, (None, *inputs.shape[1:]))
             return chosen, tf.reshape(chosen, target_shape)
 
-        self.dataset = tf.data.Dataset.range(0, order.shape[1], size).map(batch)
+        self.dataset = untuned(tf.data.Dataset.range(0, order.shape[1], size).map(batch))
 
     def on_epoch_begin(self, epoch: int, logs: object = None) -> None:
-        self._epoch.assign(epoch)
+        self._epoch = epoch
+
+    def _gather(self, start: int) -> np.ndarray:
+        return self._inputs[self._order[self._epoch, start : start + self._size]]
+
+
+def untuned(dataset: tf.data.Dataset) -> tf.data.Dataset:
+    """``dataset`` without the autotuner, for whose sleeping thread an epoch's end may wait."""
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return dataset.with_options(options)
 
 
 def shuffled_batches(

@@ -31,6 +31,8 @@ class DenseAutoencoder:
         import keras
         import tensorflow as tf
 
+        from aelib.models.batches import untuned
+
         x, mean = x.astype(np.float32), x.mean(axis=0, dtype=float)
         is_binary = bool(np.isin(x, (0, 1)).all())
         share = np.clip(mean, 1e-4, 1 - 1e-4)
@@ -65,7 +67,7 @@ class DenseAutoencoder:
         batches = tf.data.Dataset.from_tensor_slices(order).map(
             lambda rows: tuple(tf.gather(side, rows) for side in pairs)
         )
-        model.fit(batches, shuffle=False, verbose=0)
+        model.fit(untuned(batches), shuffle=False, verbose=0)
         centred = (new - mean).astype(np.float32)
         output = tf.sigmoid(model(centred)) if is_binary else model(centred)
         return encoder(centred).numpy(), output.numpy()

@@ -72,3 +72,10 @@ def test_a_job_sees_only_its_rows():
 def test_a_model_without_weights_is_refused():
     with pytest.raises(InputError, match="no weights yet"):
         fit_all([Job(keras.Sequential([keras.layers.Dense(16)]), X, RECIPE)])
+
+
+@pytest.mark.filterwarnings("error:Skipping variable loading")
+def test_a_compiled_model_travels_without_a_warning():
+    model = model_of_my_own()
+    model.compile("adam", "mse")
+    np.testing.assert_equal(fit_all([Job(model, X, RECIPE)])[0].weights, trained()[1].weights)
