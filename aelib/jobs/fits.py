@@ -59,9 +59,8 @@ def fit_all(jobs: Sequence[Job], train: Callable[..., None] = compile_and_fit) -
         }
         for job in jobs
     ]
-    # The largest go first: joblib restarts a worker whose memory outgrows that of its first job.
-    sizes = [len(job.x if job.rows is None else job.rows) for job in jobs]
-    order = sorted(range(len(jobs)), key=lambda index: -sizes[index])
+    # The longest go first, so that no core is left alone with one at the end.
+    order = sorted(range(len(jobs)), key=lambda index: -_work(jobs[index]))
     done = sweep(_fit, [arguments[i] for i in order], description="Training", resumable=True)
     records, fitted = dict(zip(order, done, strict=True)), []
     for index, job in enumerate(jobs):
@@ -71,6 +70,12 @@ def fit_all(jobs: Sequence[Job], train: Callable[..., None] = compile_and_fit) -
         job.model.set_weights(weights[epochs[-1]])
         fitted.append(Fitted(record["loss"], float(record["seconds"].sum()), weights))
     return fitted
+
+
+def _work(job: Job) -> int:
+    """A rough guess at how long a fit takes, to compare it with others."""
+    steps = job.recipe.total_steps(len(job.x if job.rows is None else job.rows))
+    return steps * job.recipe.batch_size * job.model.count_params()
 
 
 @dataclass(frozen=True)

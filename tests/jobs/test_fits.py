@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import keras
 import numpy as np
 import pytest
@@ -52,6 +54,7 @@ def test_any_model_is_trained_once_and_alike_in_a_worker(monkeypatch, tmp_path):
 
 
 def test_a_killed_fit_resumes_from_its_last_epoch_and_ends_where_it_would_have():
+    begun.clear()
     deadly.add(3)
     with pytest.raises(KeyboardInterrupt):
         trained(mortal, keep_epochs=(1,))
@@ -62,6 +65,13 @@ def test_a_killed_fit_resumes_from_its_last_epoch_and_ends_where_it_would_have()
     _, whole = trained(keep_epochs=(1,))
     np.testing.assert_equal(resumed.weights, whole.weights)
     np.testing.assert_equal(resumed.loss, whole.loss)
+
+
+def test_the_longest_fit_starts_first_and_results_keep_their_order():
+    begun.clear()
+    jobs = [Job(model_of_my_own(), X, replace(RECIPE, epochs=epochs)) for epochs in (1, 2)]
+    assert [len(fitted.loss) for fitted in fit_all(jobs, mortal)] == [1, 2]
+    assert begun == [0, 1, 0]
 
 
 def test_a_job_sees_only_its_rows():
