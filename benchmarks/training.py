@@ -94,9 +94,7 @@ def measure(method: str, name: str, networks: int, epochs: int, folder: str) -> 
     }
 
 
-def one_round(networks: int, epochs: int, folder: str) -> pd.DataFrame:
-    cases = [(method, "dense", networks, epochs) for method in METHODS]
-    cases += [(method, name, CORES, 1) for name in BRIEF for method in ("model.fit", "aelib")]
+def one_round(cases: list[tuple[str, str, int, int]], folder: str) -> pd.DataFrame:
     table = pd.DataFrame([in_fresh_process(measure, *case, folder) for case in cases])
     ours = table[table["method"] == "aelib"].set_index("network")["seconds"]
     return table.assign(aelib_speedup=table["seconds"] / table["network"].map(ours))
@@ -106,11 +104,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--networks", type=int, default=4, help="fits in the sweep of dense")
     parser.add_argument("--epochs", type=int, default=20, help="of each of them")
-    parser.add_argument("--rounds", type=int, default=1, help="turns that each method takes")
+    parser.add_argument("--rounds", type=int, default=3, help="turns of each method on dense")
     options = parser.parse_args()
+    dense = [(method, "dense", options.networks, options.epochs) for method in METHODS]
+    brief = [(method, name, CORES, 1) for name in BRIEF for method in ("model.fit", "aelib")]
     with released_code() as release:
-        rounds = [
-            one_round(options.networks, options.epochs, release).assign(round=i + 1)
-            for i in range(options.rounds)
-        ]
+        rounds = [one_round(dense, release).assign(round=i + 1) for i in range(options.rounds)]
+        rounds.append(one_round(brief, release).assign(round=1))
     save(pd.concat(rounds), "training")
