@@ -18,6 +18,7 @@ MOVED = {
     "aelib.models.certify": "aelib.inspection.certify",
     "aelib.models.code_layer": "aelib.inspection.code_layer",
     "aelib.models.generalization": "aelib.inspection.generalization",
+    "aelib.models.kernel.checks": "aelib.models.checks",
     "aelib.models.lipschitz": "aelib.inspection.lipschitz",
     "aelib.models.live": "aelib.inspection.live",
     "aelib.theory.lipschitz_proof": "aelib.theory.lipschitz.proof",

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from aelib.chapter.claims import catalogue, is_check
+from aelib.chapter.stored import from_format_1
 from aelib.chapter.text import counted, number, typeset
 
 
@@ -13,7 +14,7 @@ def mean_and_spread(case: Mapping[str, Any]) -> str:
     """A case as "mean ± standard deviation", or as "mean (interval)" if it has one."""
     if case["mean"] is None:
         return "undefined"
-    if case["low"] is not None:
+    if case.get("low") is not None:  # format 1 has no intervals
         mean, low, high = (typeset(case[key], ".3g") for key in ("mean", "low", "high"))
         return f"{mean} ({low} to {high})"
     return number(case["mean"]) + (f" ± {typeset(case['sd'], '.2g')}" if case["sd"] else "")
@@ -50,6 +51,7 @@ def weight(claim: Mapping[str, Any]) -> str:
 
 def case_table(claim: Mapping[str, Any]) -> pd.DataFrame:
     """A claim's cases, then those of its control."""
+    claim = claim if "control" in claim else from_format_1(claim)
     controls = claim["control"]["cases"] if claim["control"] else []
     cases = [*claim["cases"], *(case | {"name": f"Control: {case['name']}"} for case in controls)]
     paired = any(case["low"] is not None for case in cases)

@@ -1,6 +1,7 @@
 """The JSON files of a run: today's format, and the way from the earlier one."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ def read_json(path: Path, *keys: str) -> dict[str, Any]:
     if not content.keys() >= {"format", *keys}:
         raise InputError(f"{path} is not the JSON that aelib writes: move it away.")
     if content["format"] == 1 and "claims" in content:
-        content["claims"] = [_from_format_1(claim) for claim in content["claims"]]
+        content["claims"] = [from_format_1(claim) for claim in content["claims"]]
     return content | {"format": FORMAT}
 
 
@@ -30,7 +31,7 @@ def write_json(path: Path, **content: Any) -> None:
     write_text(path, text + "\n")
 
 
-def _from_format_1(claim: dict[str, Any]) -> dict[str, Any]:
+def from_format_1(claim: Mapping[str, Any]) -> dict[str, Any]:
     """That format knew no intervals and no controls, and took every case as decided."""
     cases = [case | {"low": None, "high": None, "decided": True} for case in claim["cases"]]
-    return claim | {"cases": cases, "control": None}
+    return {**claim, "cases": cases, "control": None}

@@ -82,3 +82,13 @@ def test_the_commands_flags(monkeypatch):
     assert cli.main(line.split()) == 0
     assert calls[0][:5] == ("paper", ["a", "b"], {"gamma1": "0.3"}, Path("there"), True)
     assert cli.main(["data", "mnist-sample"]) == 0
+
+
+def test_a_claim_read_as_plain_json_is_tabulated_from_the_old_path(release):
+    from aelib.chapter.claims import case_table, mean_and_spread
+
+    (claim,) = json.loads((release / "results/claims.json").read_bytes())["claims"]
+    assert mean_and_spread(claim["cases"][0] | {"mean": 0.25, "sd": 0.125}) == "0.25 ± 0.12"
+    assert case_table(claim).to_dict("records") == [
+        {"Case": "MNIST sample", "Ours (mean ± sd)": "1", "Runs": 1, "Criterion met": "yes"}
+    ]
