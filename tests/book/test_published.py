@@ -46,6 +46,23 @@ def test_the_readme_gives_the_published_findings():
     assert " ".join(findings.split()) in " ".join(readme.split()), f"Put in the README:\n{findings}"
 
 
+@pytest.mark.parametrize(
+    "direction, names",
+    [
+        ("up", r"upper|c_upper|bound\w*|mu_bound\w*|margin_bound|certificate|explicit\w*"),
+        ("down", "lower|c_lower"),
+    ],
+)
+def test_the_prose_rounds_bounds_outwards(direction, names):
+    pages = [page.read_text(encoding="utf-8") for page in (sources.ROOT / "book").rglob("*.md")]
+    queries = re.findall(r"{measured}`([^`]*)`", " ".join(pages))
+    bounds = [
+        query for query in queries if re.search(rf"; (min |max |quantity=)?({names});", query)
+    ]
+    assert bounds
+    assert [query for query in bounds if f"; {direction} " not in query] == []
+
+
 def test_a_build_in_a_checkout_skips_what_tools_leave_there(tmp_path):
     for folder in (".pytest_cache", ".venv", "_build", "book"):
         (tmp_path / folder).mkdir()
