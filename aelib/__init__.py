@@ -11,7 +11,7 @@ from aelib.aliases import Aliases
 
 __version__ = "0.2.0"
 
-sys.meta_path.append(Aliases())
+sys.meta_path.insert(0, Aliases())
 
 HOMES = {
     "InputError": "aelib.errors",

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 import aelib
-from aelib.aliases import MOVED
+from aelib.aliases import MOVED, MOVED_NAMES
 
 PACKAGE = Path(aelib.__file__).parent
-FROM_THE_TOP = ["runner", "chapter", "experiments", "jobs", "inspection", "models"]
+FROM_THE_TOP = ["retired", "runner", "chapter", "experiments", "jobs", "inspection", "models"]
 BOTTOM = ["theory", "data"]
 
 
@@ -42,7 +42,7 @@ def test_every_folder_has_its_place():
 @pytest.mark.parametrize("folder", FROM_THE_TOP + BOTTOM)
 def test_imports_point_down_and_use_no_alias(folder):
     above = FROM_THE_TOP[: (FROM_THE_TOP + BOTTOM).index(folder)]
-    assert imported_from(folder, [*(f"aelib.{name}" for name in above), *MOVED]) == []
+    assert imported_from(folder, [*(f"aelib.{name}" for name in above), *MOVED, *MOVED_NAMES]) == []
 
 
 @pytest.mark.parametrize("folder", BOTTOM)

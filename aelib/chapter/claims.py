@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
-from importlib import import_module
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -127,13 +126,6 @@ def judge(
         "cases": [asdict(case) for case in cases],
         "control": control and {"name": control.name, "cases": list(map(asdict, control.cases))},
     }
-
-
-def __getattr__(name: str) -> Any:
-    """Two names that 0.1.0 had here. They load late, since their module imports this one."""
-    if name in ("case_table", "mean_and_spread"):
-        return getattr(import_module("aelib.chapter.evidence"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def _finite(value: float | None) -> float | None:

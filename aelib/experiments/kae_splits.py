@@ -38,13 +38,14 @@ def validation_split(bits: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarra
 
 def load_samples(names: Sequence[str], options: Mapping[str, Any], limit: int) -> list[Molecules]:
     """Load each set, and draw at most ``limit`` molecules with a fixed seed. 0 keeps them all."""
-    loaded = [_sample(load_molecules(name, **options), limit) for name in names]
+    loaded = [sample_of(load_molecules(name, **options), limit) for name in names]
     if len({each.name for each in loaded}) < len(loaded):
         raise InputError("Two sets of molecules have the same name: rename one.")
     return loaded
 
 
-def _sample(molecules: Molecules, limit: int) -> Molecules:
+def sample_of(molecules: Molecules, limit: int) -> Molecules:
+    """At most ``limit`` of the molecules, drawn with a fixed seed. 0 keeps them all."""
     n = len(molecules.smiles)
     if not 0 < limit < n:
         return molecules

@@ -57,7 +57,7 @@ def norm_bound_of(
 ) -> NormBound:
     """The factors of Eq. 18 for a model trained on ``m`` inputs. They need no data."""
     try:
-        layers, shift = _dense_layers(model)
+        layers, shift = dense_layers(model)
     except InputError as error:
         raise InputError(f"Theorem 10 does not cover this model: {error}") from error.__cause__
     weights, biases = [one.weights for one in layers], [one.bias for one in layers]
@@ -68,7 +68,7 @@ def norm_bound_of(
     return norm_bound(weights, radius, m, gamma1, gamma2, delta)
 
 
-def _dense_layers(model: keras.Model) -> tuple[list[Layer], float]:
+def dense_layers(model: keras.Model) -> tuple[list[Layer], float]:
     """The layers of a model in the theorem's class, and what it subtracts from every input."""
     for part in walk(model, guess=True):
         if hasattr(part, "kernel_size"):
