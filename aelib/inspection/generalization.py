@@ -62,10 +62,15 @@ def norm_bound_of(
         raise InputError(f"Theorem 10 does not cover this model: {error}") from error.__cause__
     weights, biases = [one.weights for one in layers], [one.bias for one in layers]
     radius = cube_radius(len(weights[0]), shift)
-    # The class of networks is fixed in advance, so a bias counts even while it is 0.
-    if any(getattr(part, "use_bias", False) for part in walk(model)) or any(map(np.any, biases)):
+    if has_biases(model, layers):
         weights, radius = absorb_biases(weights, biases), math.hypot(radius, 1)
     return norm_bound(weights, radius, m, gamma1, gamma2, delta)
+
+
+def has_biases(model: keras.Model, layers: list[Layer]) -> bool:
+    """The class of networks is fixed in advance, so a bias counts even while it is 0."""
+    declared = any(getattr(part, "use_bias", False) for part in walk(model))
+    return declared or any(np.any(layer.bias) for layer in layers)
 
 
 def dense_layers(model: keras.Model) -> tuple[list[Layer], float]:

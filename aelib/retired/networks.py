@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aelib.errors import InputError
-from aelib.inspection.generalization import dense_layers
+from aelib.inspection.generalization import dense_layers, has_biases
 from aelib.inspection.walker import walk
 from aelib.models.networks import glorot_uniform
 from aelib.models.recipe import Recipe
@@ -32,11 +32,11 @@ def network_of(model: keras.Model) -> Network:
         layers, shift = dense_layers(model)
     except InputError as error:
         raise InputError(f"The model is outside the paper's class: {error}") from error.__cause__
-    has_biases = any(getattr(part, "use_bias", False) for part in walk(model))
-    if has_biases or any(layer.bias.any() for layer in layers):
+    if has_biases(model, layers):
         raise InputError("The model is outside the paper's class: it has biases.")
     weights = tuple(layer.weights.astype(np.float32) for layer in layers)
     names = {activation: name for name, activation in ACTIVATIONS.items()}
+    # Stricter than nested_halves: 0.1.0 knew an encoder by this name alone.
     if encoders := [part for part in model.layers if part.name == "encoder"]:
         code_layer = sum(isinstance(layer, keras.layers.Dense) for layer in walk(encoders[0]))
     else:

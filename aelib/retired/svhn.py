@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 from scipy.io import loadmat
 
+from aelib.data.readers.shapes import to_grey
 from aelib.errors import InputError
 
 
@@ -15,7 +15,6 @@ def read_svhn_mat(path: Path) -> tuple[np.ndarray, np.ndarray]:
     colour, labels = content.get("X"), content.get("y")
     if colour is None or labels is None or colour.shape[2:] != (3, labels.size):
         raise InputError(f"{path} needs X of shape (height, width, 3, n) and n labels y.")
-    images = np.moveaxis(colour, -1, 0).astype(np.uint8)
-    grey = np.array([Image.fromarray(image).convert("L") for image in images])
+    grey = to_grey(np.moveaxis(colour, -1, 0).astype(np.uint8))
     digits = labels.ravel().astype(np.int64)
     return grey, np.where(digits == 10, 0, digits)

@@ -41,12 +41,12 @@ def as_images_or_vectors(x: np.ndarray, options: DatasetOptions, notes: list[str
     if shape and x.shape[1:3] != shape[:2]:
         raise InputError(f"its images have shape {x.shape[1:]}, and only image files are resized.")
     if x.ndim == 4 and not options.colour:
-        x = _grey(x)
+        x = to_grey(x)
         notes.append("Converted to grey (colour in read_options keeps the colours).")
     return x
 
 
-def _grey(x: np.ndarray) -> np.ndarray:
+def to_grey(x: np.ndarray) -> np.ndarray:
     """Pillow's grey levels, rounded as it rounds them if the values are 8-bit in any guise."""
     blocks = np.array_split(x, math.ceil(x.size / 2**22))
     unit = 255 if x.dtype.kind in "bf" and x.max() <= 1 else 1
