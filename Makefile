@@ -8,7 +8,7 @@ ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 # pip compiles nothing, so Python must keep what it compiles. Without that, imports take far longer.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: book test test-all test-lowest lint install
+.PHONY: book test test-all test-lowest lint install pins
 
 book: install
 	$(BIN)/aelib reproduce
@@ -34,6 +34,9 @@ lint: install
 	$(BIN)/mypy
 
 install: .venv/installed
+
+pins:
+	@echo $(PINS)
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('aelib needs Python 3.11 to 3.14: name one with make PYTHON=...')"

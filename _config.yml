@@ -33,7 +33,7 @@ sphinx:
     autodoc_typehints: none
     bibtex_reference_style: author_year
     html_css_files: [aelib.css]
-    html_js_files: [figure2.js]
+    html_js_files: [figure2.js, scrolling.js]
     html_static_path: [book/_static]
     html_theme_options:
       use_download_button: false

@@ -7,7 +7,7 @@ import time
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 #: A file of aelib that has changed since then may differ from the code that is loaded.
 IMPORTED_AT = time.time()

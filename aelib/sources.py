@@ -1,5 +1,6 @@
 """The notebooks and the book, in a checkout or inside an installed package."""
 
+import ast
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -45,3 +46,11 @@ def quick_overrides(name: str) -> dict[str, Any]:
 def quick_profile() -> dict[str, Any]:
     """Every notebook's overrides, in the order in which a quick run starts them."""
     return dict(yaml.safe_load((NOTEBOOKS / "quick.yml").read_text(encoding="utf-8")))
+
+
+def tree_of(code: str) -> str:
+    """A cell's code without its comments and formatting, if it is valid Python."""
+    try:
+        return ast.dump(ast.parse(code))
+    except SyntaxError:
+        return code

@@ -114,7 +114,7 @@ semi_supervised:
   m_values: [4000]
   n_values: [4]
   margin_values: [0.08]
-  dim_values: [4]
+  dim_values: [128]
   loop_steps: 250
 your_autoencoder:
   datasets: [mnist-sample]

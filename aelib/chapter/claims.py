@@ -30,6 +30,7 @@ class Case:
     high: float | None = None
     decided: bool = True
     miss: float | None = None  #: how far the mean lies beyond its limit, as a share of the limit
+    note: str = ""  #: any other numbers that the criterion looks at
 
     @classmethod
     def of(
@@ -60,14 +61,16 @@ class Case:
         least: float = -math.inf,
         most: float = math.inf,
         also: Any = True,
+        note: str = "",
         paper: float | None = None,
         spread: ArrayLike | None = None,
     ) -> "Case":
         """The criterion is that the mean lies from ``least`` to ``most``, and that ``also`` holds.
 
+        ``note`` gives the numbers that decide ``also``, which are shown beside the mean.
         The case records by how much it misses, which tells a control that fails from a near miss.
         """
-        case = cls.of(name, values, holds=False, paper=paper, spread=spread)
+        case = replace(cls.of(name, values, holds=False, paper=paper, spread=spread), note=note)
         if case.mean is None:
             return replace(case, decided=False)
         limit = min(max(case.mean, least), most)

@@ -57,10 +57,11 @@ def case_table(claim: Mapping[str, Any]) -> pd.DataFrame:
             "Case": case["name"],
             "Source": "–" if case["paper"] is None else number(case["paper"]),
             heading: mean_and_spread(case, claim["upper_bound"]),
+            "Also": case.get("note") or "–",
             "Runs": case["n"],
             "Criterion met": ("yes" if case["holds"] else "no") if case["decided"] else "undecided",
         }
         for case in cases
     ]
     table = pd.DataFrame(rows)
-    return table.drop(columns="Source") if rows and set(table["Source"]) == {"–"} else table
+    return table.drop(columns=[name for name in table if set(table[name]) == {"–"}])

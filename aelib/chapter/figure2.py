@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -58,12 +59,12 @@ def curves(
 
 
 def correlated(
-    name: str, rows: pd.DataFrame, first: str, second: str, *, least: float, also: bool = True
+    name: str, rows: pd.DataFrame, first: str, second: str, *, least: float, **more: Any
 ) -> Case:
     """The case that two columns, as means over the seeds, rise and fall together by ``fraction``.
 
-    It holds if their Spearman correlation is ``least`` or more, and ``also`` is true. Its spread is
-    that of the single seeds' correlations.
+    It holds if their Spearman correlation is ``least`` or more. Its spread is that of the single
+    seeds' correlations. ``also`` and ``note`` go to :meth:`~aelib.chapter.Case.within`.
     """
 
     def correlation(rows: pd.DataFrame) -> float:
@@ -71,7 +72,7 @@ def correlated(
         return float(means.corr(method="spearman").loc[first, second])
 
     by_seed = [correlation(each) for _, each in rows.groupby("seed")]
-    case = Case.within(name, correlation(rows), least=least, also=also, spread=by_seed)
+    case = Case.within(name, correlation(rows), least=least, spread=by_seed, **more)
     return replace(case, n=len(by_seed))
 
 

@@ -1,6 +1,5 @@
 """A running notebook: what it was asked, what it shows, and the record that it leaves."""
 
-import ast
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -21,12 +20,14 @@ from aelib.chapter import bounds, claims, evidence, log_noise, stored, style
 from aelib.chapter.as_read import first_images
 from aelib.chapter.parameters import OPERATIONAL, check_parameters, declarations, injected_names
 from aelib.chapter.support import support
-from aelib.chapter.text import plain, to_csv, to_html, to_latex
+from aelib.chapter.tables import to_csv, to_html, to_latex
+from aelib.chapter.text import plain
 from aelib.data.dataset import Dataset
 from aelib.data.load import load_dataset
 from aelib.data.preprocessing import BUILT_IN, is_rounded, rounded
 from aelib.errors import InputError
 from aelib.jobs import sweep
+from aelib.sources import tree_of
 from aelib.storage import atomic_path, write_text
 from aelib.theory.losses import l2_errors, margin_loss
 
@@ -123,12 +124,14 @@ class Chapter:
         display(Markdown(markdown))
 
     def table(self, frame: pd.DataFrame, *, caption: str = "") -> None:
-        """Show a table, and write the Nth one as ``NAME-tableN.tex``."""
+        """Show a table, and write the Nth one as ``NAME-tableN.tex``, labelled ``tab:NAME-N``."""
         known = self._table_numbers  # a cell that is run again keeps its table's number
         names = [caption, list(frame), list(frame.index), list(frame.iloc[:, 0])]
         nth = known.setdefault(str(names), len(known) + 1)
         frame = bounds.outwards(frame)
-        write_text(self._path(f"table{nth}", "tex"), to_latex(frame, caption))
+        write_text(
+            self._path(f"table{nth}", "tex"), to_latex(frame, caption, f"tab:{self.name}-{nth}")
+        )
         display(HTML(to_html(frame, caption)))
 
     def save(self, frame: pd.DataFrame, part: str = "") -> None:
@@ -293,19 +296,12 @@ def _as_stored(test: claims.Control | claims.Rival) -> dict[str, Any]:
 
 def _is_edited(name: str, history: Sequence[str]) -> bool:
     """Whether the running cell is not the book's, or one of the book's before it has not run."""
-
-    def tree(source: str) -> str:
-        try:
-            return ast.dump(ast.parse(source))
-        except SyntaxError:
-            return source
-
     if not history:
         return False
     cells = sources.read_notebook(sources.NOTEBOOKS / f"{name}.ipynb").cells
     code = [cell for cell in cells if cell.cell_type == "code"]
-    ours = [tree(cell.source) for cell in code if "parameters" not in cell.metadata.get("tags", [])]
-    ran = [tree(source) for source in history]
+    ours = [tree_of(c.source) for c in code if "parameters" not in c.metadata.get("tags", [])]
+    ran = [tree_of(source) for source in history]
     return ran[-1] not in ours or not set(ours[: ours.index(ran[-1])]) <= set(ran)
 
 

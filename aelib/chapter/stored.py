@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from aelib.chapter.claims import Case, Control
-from aelib.chapter.support import UNTESTED, support
+from aelib.chapter.support import support
 from aelib.errors import InputError
 from aelib.storage import write_text
 
@@ -60,8 +60,6 @@ def _from_format_2(claim: Mapping[str, Any]) -> dict[str, Any]:
 
     control = claim["control"] and Control(claim["control"]["name"], cases_of(claim["control"]))
     answer, reason = support(cases_of(claim), control, [])
-    if answer == UNTESTED and "too near" in reason:
-        reason = f"The control ({control.name}) misses, but this run did not record by how much."
     return {
         **claim,
         "support": answer,

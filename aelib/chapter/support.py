@@ -45,6 +45,8 @@ def _of_control(control: Control, met: dict[str, Case], unmet: set[str]) -> tupl
     if undefined := [case for case in cases if case.mean is None]:
         where = _where(undefined, cases)
         return UNTESTED, f"{subject} tells nothing, because its statistic is undefined{where}"
+    if any(case.high is None and case.miss is None for case in cases):
+        return UNTESTED, f"{subject} misses the criterion, but the run does not say by how much"
     near = [case for case in cases if not _misses_clearly(case, met.get(case.name))]
     if near:
         return UNTESTED, f"{subject} comes too near the criterion to tell{_where(near, cases)}"

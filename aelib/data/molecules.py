@@ -109,7 +109,7 @@ def load_molecules(name_or_path: str | Path | pd.DataFrame, **read_options: Any)
     from aelib.data.readers import read_molecule_table
 
     table = read_molecule_table(name_or_path, **read_options)
-    return _readable(name, table.smiles, table.activities, table.notes)
+    return _readable(read_options.get("name") or name, table.smiles, table.activities, table.notes)
 
 
 def _nci60() -> Molecules:

@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import yaml
 
-from aelib import sources
+from aelib import __version__, sources
 from aelib.errors import InputError
 from aelib.runner import compare
 from aelib.runner.book import ARCHIVE, BOOK_PDF, REPORT_PDF, SOURCE, build_book
@@ -42,10 +42,8 @@ def export(out: Path, runs: Sequence[Path]) -> None:
         rerun = own if others.notebooks else None
         build_book(html, rerun=rerun, shown=Path(scratch, "paper"), exported=True)
         (html / LEDGER).unlink()
-        contents = yaml.safe_load((sources.ROOT / "_toc.yml").read_text(encoding="utf-8"))
-        names = [page["file"] for part in contents["parts"] for page in part["chapters"]]
-        print_pages([html / f"{name}.html" for name in [contents["root"], *names]], html / BOOK_PDF)
-        print_pages([html / f"{REPORT}.html"], html / REPORT_PDF)
+        print_pages(_parts(html), html / BOOK_PDF, _cover())
+        print_pages({"": [html / f"{REPORT}.html"]}, html / REPORT_PDF)
         pack = ["git", "archive", "--prefix=aelib/", f"--output={html / SOURCE}", "HEAD"]
         subprocess.run(pack, cwd=sources.ROOT, check=True)
         _archive(html)
@@ -68,6 +66,19 @@ def gather(runs: Sequence[Path], profiles: set[str], folder: Path) -> Results:
             shutil.copyfile(path, folder / path.name)
     gathered.write(folder)
     return gathered
+
+
+def _parts(html: Path) -> dict[str, list[Path]]:
+    contents = yaml.safe_load((sources.ROOT / "_toc.yml").read_bytes())
+    parts = {part["caption"]: part["chapters"] for part in contents["parts"]}
+    parts = {"": [{"file": contents["root"]}], **parts}
+    return {name: [html / f"{page['file']}.html" for page in parts[name]] for name in parts}
+
+
+def _cover() -> list[str]:
+    citation = yaml.safe_load((sources.ROOT / "CITATION.cff").read_bytes())
+    version = f"Version {__version__}, {citation['date-released']}"
+    return [citation["title"], citation["authors"][0]["name"], version, citation["abstract"]]
 
 
 def _archive(html: Path) -> None:

@@ -1,6 +1,5 @@
 """Notices when the published results no longer belong to the code."""
 
-import ast
 import math
 from pathlib import Path
 
@@ -56,7 +55,7 @@ def code_differs(name: str, published: Path) -> bool:
 
     def trees(folder: Path) -> list[str]:
         cells = sources.read_notebook(folder / f"{name}.ipynb").cells
-        return [ast.dump(ast.parse(cell.source)) for cell in cells if cell.cell_type == "code"]
+        return [sources.tree_of(cell.source) for cell in cells if cell.cell_type == "code"]
 
     return trees(sources.NOTEBOOKS) != trees(published)
 

@@ -157,6 +157,22 @@ def test_the_menu_opens_on_a_phone(page, site):
     expect(link).to_be_in_viewport()
 
 
+def test_on_a_phone_what_scrolls_says_so_and_row_labels_stay(page, site):
+    page.set_viewport_size({"width": 400, "height": 900})
+    for path, box in [
+        ("theory/explicit_bound", "div.math"),
+        ("results/certificates", ".aelib-table"),
+    ]:
+        page.goto(f"{site}book/{path}.html")
+        wide = page.locator(f"{box}.aelib-scrolls").first
+        assert "Scroll" in wide.evaluate("e => getComputedStyle(e, '::before').content")
+    first, second = (wide.locator("td").nth(n) for n in (0, 1))
+    before = first.bounding_box()["x"], second.bounding_box()["x"]
+    wide.evaluate("e => e.scrollLeft = 100")
+    assert first.bounding_box()["x"] == pytest.approx(before[0], abs=3)
+    assert second.bounding_box()["x"] == pytest.approx(before[1] - 100, abs=3)
+
+
 def test_search_finds_a_page_by_the_words_of_its_field(page, site):
     wanted = {"Lipschitz": "theory/lipschitz", "anomaly": "anomalies", "outlier": "anomalies"}
     for word, path in wanted.items():

@@ -14,7 +14,7 @@ from aelib.runner import freshness
 from aelib.runner.ownership import files_of
 from aelib.runner.results import Results
 from aelib.runner.site.numbers import resolve
-from aelib.runner.site.pages import compose, run_notice
+from aelib.runner.site.pages import compose
 
 RUN = Results.read(sources.PUBLISHED)
 
@@ -38,7 +38,9 @@ def test_the_published_copy_is_the_paper_profile_of_todays_code_or_its_page_says
     is_declared = name in freshness.awaiting_run()
     differs = freshness.code_differs(name, sources.PUBLISHED)
     assert differs == is_declared, f"Mend awaiting_run.yml, or {rerun}"
-    assert ("has been rewritten" in run_notice(sources.ROOT, name)) == is_declared
+    assert (
+        "has been rewritten" in compose(sources.ROOT, sources.PUBLISHED / f"{name}.ipynb")
+    ) == is_declared
 
 
 @pytest.mark.parametrize("name", sources.notebook_names())

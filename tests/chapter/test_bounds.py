@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -20,6 +22,7 @@ def test_a_table_rounds_its_bounds_outwards_and_the_rest_to_the_nearest(tmp_path
     frame = pd.DataFrame({"Proven C": [1.23411, 12345.1], "Eq. 26": [1.23489, -0.11111]})
     Chapter("code_margin", namespace).table(frame.assign(μ=1.23411))
     text = (tmp_path / "code_margin-table1.tex").read_text(encoding="utf-8")
+    text = re.sub(r"\\phantom\S*}", "", text)
     assert "1.235 & 1.234 & 1.234" in text and "12,346 &" in text and "0.1112 &" in text
 
 

@@ -13,7 +13,8 @@ from aelib import InputError, sources
 from aelib.chapter import Case, Chapter, Control, Rival, evidence, plain
 from aelib.chapter.claims import verdict
 from aelib.chapter.parameters import declarations
-from aelib.chapter.text import number, to_csv, to_html, to_latex
+from aelib.chapter.tables import to_csv, to_html, to_latex
+from aelib.chapter.text import number
 
 WON, LOST, OPEN = (Case.paired("case", d) for d in ([5, 6, 7], [-5, -6, -7], [-1, 2, 5]))
 WORDS = {"statement": "It is so.", "criterion": "It wins.", "measure": "the lead"}
@@ -181,9 +182,10 @@ def test_a_table_keeps_a_mean_and_its_spread_on_one_line():
 
 def test_latex_escapes_every_cell():
     table = pd.DataFrame({"η′ & C": ["[a]_1 \\input{b}", "5%"], "n": [1, 2], "x": [-2e-7, np.nan]})
-    lines = to_latex(table, "#1").splitlines()
+    lines = to_latex(table, "#1", "tab:a b}").splitlines()
     assert lines[1:-2] == [
         r"\caption{\#1}",
+        r"\label{tab:a-b-}",
         r"\begin{tabular}{lll}",
         r"\toprule",
         r"\ensuremath{\eta}' \& C & n & x \\",
@@ -192,6 +194,29 @@ def test_latex_escapes_every_cell():
         r"\ensuremath{-}2 {\texttimes} 10\ensuremath{^-}\ensuremath{^7} \\",
         r"5\% & 2 & {\textendash} \\",
         r"\bottomrule",
+    ]
+
+
+def test_latex_aligns_numbers_on_their_decimal_points():
+    table = pd.DataFrame({"a": [63.0, 8.76, -123.4], "b": ["1.5 ± 0.1", "1,024.25", None]})
+    minus = r"\ensuremath{-}"
+    assert to_latex(table, "", "tab:x").splitlines()[6:9] == [
+        rf"\phantom{{{minus}0}}63.00 & \phantom{{0,00}}1.5 \ensuremath{{\pm}} 0.1 \\",
+        rf"\phantom{{{minus}00}}8.76 & 1,024.25 \\",
+        rf"{minus}123.4 & {{\textendash}} \\",
+    ]
+
+
+def test_a_case_shows_every_number_that_decides_it():
+    cases = [
+        Case.within("a", 1, least=0.9, also=False, note="the gap grows"),
+        Case.of("b", 1, holds=1),
+    ]
+    claim = {"cases": list(map(vars, cases)), "control": None, "rivals": [], "upper_bound": False}
+    table = evidence.case_table(claim | {"support": "untested"})
+    assert table[["Also", "Criterion met"]].to_numpy().tolist() == [
+        ["the gap grows", "no"],
+        ["–", "yes"],
     ]
 
 

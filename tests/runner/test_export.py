@@ -8,7 +8,7 @@ import nbformat
 import pytest
 from pypdf import PdfReader
 
-from aelib import InputError, sources
+from aelib import InputError, __version__, sources
 from aelib.runner import addresses, book, export, printing
 from aelib.runner.cli import main
 from aelib.runner.ownership import files_of
@@ -75,24 +75,49 @@ def test_a_reduced_run_never_takes_the_published_ones_place(tmp_path):
         export.gather([tmp_path / "missing"], {"paper"}, tmp_path / "b")
 
 
-def test_a_pdf_links_its_pages_and_names_no_folder(tmp_path):
+@pytest.fixture(scope="module")
+def printed(tmp_path_factory):
     try:
         printing.find_browser()
     except InputError:
         pytest.skip("no Chromium is installed")
-    pages = [tmp_path / "one.html", tmp_path / "two.html"]
-    pages[0].write_text(
-        '<title>One — aelib</title><a href="two.html#x">a</a> <a href="x.csv">b</a>'
-    )
-    pages[1].write_text("<title>Two — aelib</title>Second")
-    for page in pages:
-        page.write_text('<meta charset="utf-8">' + page.read_text())
-    printing.print_pages(pages, tmp_path / "out.pdf")
-    pdf = PdfReader(tmp_path / "out.pdf")
-    assert [entry.title for entry in pdf.outline] == ["One", "Two"]
-    (link,) = pdf.pages[0].annotations
-    assert link.get_object()["/Dest"][0] == pdf.pages[1].indirect_reference
-    assert b"file:" not in (tmp_path / "out.pdf").read_bytes()
+    folder = tmp_path_factory.mktemp("printed")
+    bodies = {
+        "One": '<a href="Two.html#x">a</a><p style="break-before: page">More',
+        "Two": '<a href="x.csv">A download</a>',
+    }
+    for title, body in bodies.items():
+        text = f'<meta charset="utf-8"><title>{title} — aelib</title>{body}'
+        (folder / f"{title}.html").write_text(text, encoding="utf-8")
+    parts = {"A part": [folder / f"{title}.html" for title in bodies]}
+    printing.print_pages(parts, folder / "out.pdf", export._cover())
+    return folder / "out.pdf"
+
+
+def test_a_pdf_has_a_title_page_contents_and_running_numbers(printed):
+    pdf = PdfReader(printed)
+    title, contents, *body = (" ".join(page.extract_text().split()) for page in pdf.pages)
+    assert "two works on autoencoders" in title and f"Version {__version__}" in title
+    assert contents == "Contents A part One 1 Two 3"
+    footers = [text.partition(f"aelib {__version__} · ")[2] for text in body]
+    assert footers == ["One · 1", "One · 2", "Two · 3"]
+    assert pdf.page_labels == ["i", "ii", "1", "2", "3"]
+
+
+def test_a_pdf_links_its_pages_and_shows_no_dead_link(printed):
+    pdf = PdfReader(printed)
+    sheets = [page.indirect_reference for page in pdf.pages]
+    links = [[link.get_object() for link in page.annotations or []] for page in pdf.pages]
+    targets = [[sheets.index(link["/Dest"][0]) for link in each] for each in links]
+    assert targets == [[], [2, 4], [4], [], []]
+    assert {entry.title: pdf.get_destination_page_number(entry) for entry in pdf.outline} == {
+        "Title and contents": 0,
+        "One": 2,
+        "Two": 4,
+    }
+    blue = [b"0 0 .9333 rg" in page.get_contents().get_data() for page in pdf.pages[2:]]
+    assert blue == [True, False, False]
+    assert b"file:" not in printed.read_bytes()
 
 
 @pytest.mark.slow

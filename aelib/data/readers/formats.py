@@ -56,7 +56,7 @@ def read_dataset(path: str | os.PathLike[str] | pd.DataFrame, /, **read_options:
             contents.parts[1:] = test.parts[:1]
             contents.notes.append(f"The test part is {quoted(test_file.name)}.")
             contents.notes += [f"Test part: {n}" for n in test.notes if n not in contents.notes]
-        return assemble(name, contents, options)
+        return assemble(options.name or name, contents, options)
 
 
 def _format_of(path: Path) -> str:

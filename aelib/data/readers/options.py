@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from aelib.data.readers.wording import quoted
 from aelib.errors import InputError, suggestion
@@ -30,6 +30,9 @@ class TableOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    name: str | None = _option(
+        "a line of text that does not start with MNIST, SVHN or NCI-60", pattern=r"^.*\S.*$"
+    )
     delimiter: str | None = _option("one character, or tab", pattern=r'^(tab|[^"\r\n\w])$')
     decimal: Literal[".", ","] | None = _option("'.' or ','")
     encoding: str | None = _option("the name of a text encoding, such as cp1252")
@@ -38,6 +41,14 @@ class TableOptions(BaseModel):
     skip_footer: int | None = _option("the number of rows below the table", ge=0)
     ignore_columns: Columns | None = _option("a list of column names or numbers")
     drop_missing: bool = _option("true or false", False)
+
+    @field_validator("name")
+    @classmethod
+    def _is_not_built_in(cls, name: str | None) -> str | None:
+        # The notebooks hold data of these names against the sources' printed values.
+        if name and name.startswith(("MNIST", "SVHN", "NCI-60")):
+            raise ValueError(name)
+        return name
 
     @classmethod
     def checked(cls, given: dict[str, Any]) -> Self:

@@ -19,7 +19,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.setup_extension("sphinx.ext.autodoc")
     app.add_role("measured", roles.Measured())
     app.add_role("verdict", roles.Verdict())
-    app.add_directive("verdict-summary", tables.VerdictSummary)
+    app.add_role("support", roles.Support())
     app.add_directive("verdict-table", tables.VerdictTable)
     app.add_directive("rerun-changes", tables.RerunChanges)
     app.add_directive("rerun-landmarks", tables.RerunLandmarks)

@@ -4,6 +4,7 @@ from aelib import __version__
 from aelib.runner import addresses
 from aelib.runner.book import ARCHIVE, BOOK_PDF, EXPORT_MARK, REPORT_PDF, SOURCE
 from aelib.runner.site.directive import Generated
+from aelib.runner.site.rerun_box import short_commit
 
 
 class _Copies(Generated):
@@ -48,11 +49,13 @@ class Citation(Generated):
     """The book's BibTeX entry."""
 
     def markdown(self) -> str:
+        commits = {short_commit(entry) for entry in self.results().notebooks.values()}
+        origin = f", with the results of commit {commits.pop()}" if len(commits) == 1 else ""
         fields = {
             "author": "{The aelib project}",
             "title": self.config.html_title,
             "year": self.config.copyright,
-            "note": f"Version {__version__}. Written by language models",
+            "note": f"Version {__version__}{origin}. Written by language models",
             "url": addresses.site() or addresses.repository(),
         }
         lines = ",\n".join(f"  {key} = {{{value}}}" for key, value in fields.items() if value)

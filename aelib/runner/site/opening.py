@@ -1,7 +1,7 @@
 """Opens a results page with its question, its answer and its figure.
 
-``book/discussion/NAME.md`` starts with YAML that names the ``figure`` or the ``table``, counting
-from 1, and the page's ``symbols``. Its text up to the first heading is the answer.
+``book/discussion/NAME.md`` starts with YAML that names the ``figure`` and the ``table`` to show,
+counting from 1, and the page's ``symbols``. Its text up to the first heading is the answer.
 """
 
 from pathlib import Path
@@ -22,7 +22,7 @@ def with_discussion(cells: list[Any], path: Path, notice: str) -> list[Any]:
     blocks = cells[0].source.split("\n\n")
     asked = 1 + next((i for i, block in enumerate(blocks) if i and "?" in block), 1)
     opening = [*blocks[:asked], f":::{{admonition}} Answer\n:class: aelib-answer\n{answer}\n:::"]
-    shown = [_take(cells, kind, options[kind]) for kind in ("table", "figure") if kind in options]
+    shown = [_take(cells, kind, options[kind]) for kind in options if kind in _OUTPUTS]
     below = [f"```{{symbols}} {options['symbols']}\n```"] if "symbols" in options else []
     below += [options.get("then", ""), notice, "## The experiment", *blocks[asked:]]
     return [

@@ -21,12 +21,12 @@ def compose(root: Path, path: Path) -> str:
     """The page for the executed notebook at ``path``, in a book whose sources are in ``root``."""
     name, notebook = path.stem, read_notebook(path)
     if path.parent == root / "book" / "results":
-        if not code_differs(name, path.parent):
+        if not (is_rewritten := code_differs(name, path.parent)):
             current = read_notebook(root / "notebooks" / path.name).cells
             notebook.cells = with_current_prose(notebook.cells, current)
         discussion = root / "book" / "discussion" / f"{name}.md"
         if discussion.exists():
-            notice = run_notice(root, name) + your_run.link_from_published(root, name)
+            notice = run_notice(root, name, is_rewritten) + your_run.link_from_published(root, name)
             notebook.cells = with_discussion(notebook.cells, discussion, notice)
     else:
         notebook.cells = your_run.beside_published(notebook.cells, path, root / "book" / "results")
@@ -49,14 +49,14 @@ def with_current_prose(executed: list[Any], current: list[Any]) -> list[Any]:
     return current
 
 
-def run_notice(root: Path, name: str) -> str:
+def run_notice(root: Path, name: str, is_rewritten: bool = False) -> str:
     """Which run a page shows, whether it agrees with the committed one, and where to open it."""
     run, committed = Results.read(root / "book" / "results"), Results.read(root / COMMITTED)
     entry = run.notebooks[name]
     is_committed = committed.notebooks.get(name, entry) == entry
     kind = "the committed run" if is_committed else "a run that was executed for this build"
     text = f"This page shows {kind}, of {entry['date']}."
-    if code_differs(name, root / "book" / "results"):
+    if is_rewritten:
         text += (
             " **The notebook has been rewritten since.** The code here is the code that ran, and "
             f"needs that run's commit. To rerun or edit it, use `notebooks/{name}.ipynb`."

@@ -1,9 +1,10 @@
-"""The roles ``measured`` and ``verdict``. What the run does not hold fails the build."""
+"""The roles ``measured``, ``verdict`` and ``support``. What the run lacks fails the build."""
 
 from pathlib import Path
 from typing import Any
 
 from docutils import nodes
+from sphinx import addnodes
 from sphinx.util import logging
 from sphinx.util.docutils import SphinxRole
 
@@ -26,6 +27,15 @@ class Measured(SphinxRole):
 
 
 class Verdict(Measured):
+    """A claim's first answer, as a link to the numbers that decided it."""
+
     def node(self, book: Path) -> nodes.Node:
         verdict = numbers.claim(book, self.text)["verdict"]
-        return nodes.inline(text=verdict, classes=["verdict", verdict.replace(" ", "-")])
+        target = {"refdomain": "std", "reftype": "ref", "reftarget": f"claim-{self.text}"}
+        link = addnodes.pending_xref("", nodes.inline(text=verdict), refexplicit=True, **target)
+        return nodes.inline("", "", link, classes=["verdict", verdict.replace(" ", "-")])
+
+
+class Support(Measured):
+    def node(self, book: Path) -> nodes.Node:
+        return nodes.Text(numbers.claim(book, self.text)["support"])

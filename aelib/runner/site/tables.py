@@ -13,26 +13,6 @@ from aelib.runner.site.rerun_box import machine, short_commit
 from aelib.runner.site.your_run import changes
 
 
-class VerdictSummary(Generated):
-    """The two answers of every counted claim of the ``sources``, or of ``ours``."""
-
-    required_arguments = 1
-
-    def markdown(self) -> str:
-        own = self.arguments[0] == "ours"
-        rows = [
-            [
-                _link(claim["statement"], claim),
-                f"{{verdict}}`{claim['id']}`{evidence.undecided(claim)}",
-                f"**{claim['support'].capitalize()}.** {plain(claim['reason'])}",
-            ]
-            for claim in self.results().claims
-            if claim["own"] == own and not claim["check"]
-        ]
-        first = "Does it hold?" if own else "Does it come out again?"
-        return _table(["Claim", first, "Does it show what it is meant to?"], rows)
-
-
 class VerdictTable(Generated):
     """Every published claim of the notebooks named as arguments, case by case."""
 
@@ -43,10 +23,14 @@ class VerdictTable(Generated):
         for claim in self.results().claims:
             if claim["notebook"] in self.arguments:
                 cases = evidence.case_table(claim).map(plain)
+                question = "Does it hold?" if claim["own"] else "Does it come out again?"
+                weight = evidence.weight(claim).removeprefix("Support: ")
                 blocks += [
-                    f"{{verdict}}`{claim['id']}`{evidence.undecided(claim)} "
-                    f"**{plain(claim['statement'])}**\\\n{plain(claim['criterion'])} "
-                    f"{plain(evidence.weight(claim))} Evidence: {_link(claim['id'], claim)}.",
+                    f"(claim-{claim['id']})=\n**{_link(claim['statement'], claim)}**",
+                    f"- *{question}* {{verdict}}`{claim['id']}`{evidence.undecided(claim)}\n"
+                    f"- *The criterion:* {plain(claim['criterion'])}\n"
+                    f"- *How strong is the evidence?* {plain(weight[0].upper() + weight[1:])}\n"
+                    f"- *Its name in the files:* `{claim['id']}`",
                     _table(list(cases), cases.to_numpy().tolist()),
                 ]
         return "\n\n".join(blocks)
