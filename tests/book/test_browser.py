@@ -160,7 +160,7 @@ def test_the_menu_opens_on_a_phone(page, site):
 def test_on_a_phone_what_scrolls_says_so_and_row_labels_stay(page, site):
     page.set_viewport_size({"width": 400, "height": 900})
     for path, box in [
-        ("theory/explicit_bound", "div.math"),
+        ("theory/generalization", "div.math"),
         ("results/certificates", ".aelib-table"),
     ]:
         page.goto(f"{site}book/{path}.html")

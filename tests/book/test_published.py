@@ -69,6 +69,7 @@ def test_the_published_run_is_small_and_names_no_machine():
 def test_the_readme_gives_the_published_findings():
     book = sources.ROOT / "book"
     findings = resolve(book, (book / "_findings.md").read_text(encoding="utf-8"))
+    findings = findings.replace("](results/", "](book/results/")
     readme = (sources.ROOT / "README.md").read_text(encoding="utf-8")
     assert " ".join(findings.split()) in " ".join(readme.split()), f"Put in the README:\n{findings}"
 

@@ -62,8 +62,7 @@ def resolve(book: Path, markdown: str) -> str:
 def _table(book: Path, stem: str) -> pd.DataFrame:
     if stem == "run":
         runs = pd.DataFrame.from_dict(Results.read(book / "results").notebooks, orient="index")
-        source = np.where(runs.index.str.match("fig|table"), "epstein-meir", "other")
-        return runs.assign(notebook=runs.index, minutes=runs["seconds"] / 60, source=source)
+        return runs.assign(notebook=runs.index, cold_hours=runs["cold_seconds"] / 3600)
     return pd.read_csv(book / ("" if "/" in stem else "results") / f"{stem}.csv")
 
 
