@@ -35,9 +35,11 @@ def show_baselines(chapter: Chapter, runs: Sequence[Run], gamma: float) -> None:
     rounded = dict.fromkeys(run.data.name for run in runs if run.labels["pixels"] == "rounded")
     chapter.table(
         table[list(_HEADINGS)].round(3).round({"live_units": 1}).rename(columns=_HEADINGS),
-        caption=f"A check on training: the mean L₂ error and the margin loss at γ = {gamma} on the "
-        "test set, for the networks (mean over seeds), PCA with a code of the same size, and the "
-        "best constant output. A code unit is live if some test image activates it."
+        caption="A check on training, on the test set: the networks (as a mean over the seeds), "
+        "PCA with a code of the same size, and the best constant output. The error is the mean "
+        "Euclidean distance from an image to its reconstruction. The loss is the share of pixels "
+        f"that are off by more than {0.5 - gamma:.3g}, which is the margin loss at γ = {gamma}. "
+        "A code unit is live if some test image activates it."
         + f" The pixels of {' and '.join(rounded)} are rounded to 0 or 1."
         * bool(rounded),
     )

@@ -37,7 +37,7 @@ def weight(claim: Mapping[str, Any]) -> str:
     """The second answer with its reason, or why the claim counts as no finding."""
     if claim["check"]:
         return f"This is a consistency check, and not a finding: {claim['check']}"
-    return f"Support: {claim['support']}. {claim['reason']}"
+    return f"The evidence is {claim['support']}. {claim['reason']}"
 
 
 def case_table(claim: Mapping[str, Any]) -> pd.DataFrame:
@@ -58,7 +58,7 @@ def case_table(claim: Mapping[str, Any]) -> pd.DataFrame:
             "Source": "–" if case["paper"] is None else number(case["paper"]),
             heading: mean_and_spread(case, claim["upper_bound"]),
             "Also": case.get("note") or "–",
-            "Runs": case["n"],
+            "Sample size": case["n"],
             "Criterion met": ("yes" if case["holds"] else "no") if case["decided"] else "undecided",
         }
         for case in cases

@@ -63,11 +63,11 @@ def save_runs(chapter: Chapter, runs: Sequence[Run]) -> None:
 
 def _published(run: Run) -> str:
     record = published.records()[run.labels["architecture"]]
-    matched = ", which was found by matching the paper" * record["epoch_found_by_matching"]
+    matched = ", where they best match the paper's Table 1" * record["epoch_found_by_matching"]
     return (
-        f"**the published weights**, and nothing is trained here. They were fitted to all "
+        f"**the weights that come with aelib**, so nothing is trained here. We fitted them to all "
         f"{record['training_images']:,} training images of {record['data']} in batches of "
-        f"{record['batch_size']}, and rounded to float16 after epoch {run.epoch}{matched}"
+        f"{record['batch_size']}, and rounded them to float16 after epoch {run.epoch}{matched}"
     )
 
 

@@ -36,8 +36,8 @@ def load_or_fit(
             to_fit += seeds
     if wanted and to_fit:
         chapter.say(
-            "*The published weights stand only for the book's own data, settings and `train`. "
-            "So the networks that differ in any of these are trained here.*"
+            "*The weights that come with aelib stand only for the book's own data, settings and "
+            "`train`. So the networks that differ in any of these are trained here.*"
         )
     fits = fit_all(protocol.jobs(to_fit), train)
     for run, fit in zip(to_fit, fits, strict=protocol.trains):

@@ -27,7 +27,7 @@ Clusters:
   labels: ["$n$", the number of labelled examples]
   dimension: ["$N$", the dimension of an input]
 Kernel autoencoders:
-  kae: [KAE, "a kernel autoencoder, whose layers are functions from a kernel's space"]
+  kae: [KAE, "a kernel autoencoder. Each layer compares its input with every training example, by a measure of similarity called a kernel, and returns a weighted sum of those similarities"]
   k2ae: [K²AE, "a KAE that sees its data only through a kernel, so that they need not be vectors"]
   distortion: [distortion, the mean squared distance from an example to its reconstruction]
   n: ["$n$", the number of training examples]

@@ -49,8 +49,8 @@ def test_a_claim_shows_its_intervals_its_undecided_cases_its_control_and_its_riv
         ["With PCA: case", "6 (3.51 to 8.49)", 3, "yes"],
     ]
     assert evidence.weight(claim) == (
-        "Support: strong. Where the result comes out, the control (raw pixels) clearly misses "
-        "the criterion; with PCA, the criterion is still met."
+        "The evidence is strong. Where the result comes out, the control (raw pixels) clearly "
+        "misses the criterion; with PCA, the criterion is still met."
     )
     assert "not a finding: we matched it." in evidence.weight(claim | {"check": "we matched it."})
 

@@ -24,12 +24,11 @@ class VerdictTable(Generated):
             if claim["notebook"] in self.arguments:
                 cases = evidence.case_table(claim).map(plain)
                 question = "Does it hold?" if claim["own"] else "Does it come out again?"
-                weight = evidence.weight(claim).removeprefix("Support: ")
                 blocks += [
                     f"(claim-{claim['id']})=\n**{_link(claim['statement'], claim)}**",
                     f"- *{question}* {{verdict}}`{claim['id']}`{evidence.undecided(claim)}\n"
                     f"- *The criterion:* {plain(claim['criterion'])}\n"
-                    f"- *How strong is the evidence?* {plain(weight[0].upper() + weight[1:])}\n"
+                    f"- *What does it show?* {plain(evidence.weight(claim))}\n"
                     f"- *Its name in the files:* `{claim['id']}`",
                     _table(list(cases), cases.to_numpy().tolist()),
                 ]
