@@ -39,3 +39,5 @@ Kernel autoencoders:
   nmse: [NMSE, "the normalized mean squared error, which we read as the mean square of a prediction's relative error"]
 Methods:
   pca: [PCA, "principal component analysis, the best linear autoencoder"]
+  kpca: [kernel PCA, "PCA of the examples' similarities under a kernel, which gives a code without any gradient descent"]
+  profile: ["`paper` profile", "the full-size settings of this book and of its library, aelib, as opposed to the `quick` ones"]
