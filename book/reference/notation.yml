@@ -28,7 +28,7 @@ Clusters:
   dimension: ["$N$", the dimension of an input]
 Kernel autoencoders:
   kae: [KAE, "a kernel autoencoder. Each layer compares its input with every training example, by a measure of similarity called a kernel, and returns a weighted sum of those similarities"]
-  k2ae: [K²AE, "a KAE that sees its data only through a kernel, so that they need not be vectors"]
+  k2ae: [K²AE, "a kernel autoencoder that sees its data only through a kernel, which is a measure of similarity, so that they need not be vectors"]
   distortion: [distortion, the mean squared distance from an example to its reconstruction]
   n: ["$n$", the number of training examples]
   p: ["$p$", the size of the code]

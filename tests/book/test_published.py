@@ -106,7 +106,8 @@ def test_a_page_opens_with_its_answer_and_explains_its_greek(name):
     assert "{admonition} Answer" in page.cells[0].source
     outputs = [output.get("data", {}) for cell in page.cells for output in cell.get("outputs", [])]
     if any("image/png" in data for data in outputs):
-        assert ("text/html" if name.startswith("table") else "image/png") in outputs[0]
+        is_table = page.cells[0].source.startswith("# Table")
+        assert ("text/html" if is_table else "image/png") in outputs[0]
     shown = str([data.get(kind) for data in outputs for kind in ("text/markdown", "text/html")])
     prose = " ".join(cell.source for cell in page.cells if cell.cell_type == "markdown")
     subjects = yaml.safe_load((sources.ROOT / "book/reference/notation.yml").read_bytes())
