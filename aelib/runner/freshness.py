@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
 
 from aelib import sources
 from aelib.chapter.stored import read_json
@@ -20,14 +19,12 @@ RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 0.1, 1e-3
 def check_published(quick_run: Path) -> str:
     """Raise if a notebook's code or its quick measurements have moved since publication."""
     run, snapshot = Results.read(quick_run), read_snapshot()
-    faults, awaiting = {}, awaiting_run()
+    faults = {}
     for name in sources.notebook_names():
         if run.notebooks.get(name, {}).get("profile") != "quick":
             raise InputError(f"{quick_run} holds no quick run of {name}: run aelib reproduce.")
         if name not in snapshot:
             faults[name] = "has not been published"
-        elif name in awaiting:
-            continue
         elif code_differs(name, sources.PUBLISHED):
             faults[name] = "has other code than its published copy"
         elif moved := drift(snapshot[name], measurements(quick_run, name)):
@@ -38,16 +35,8 @@ def check_published(quick_run: Path) -> str:
             + "".join(f"  {name} {fault}\n" for name, fault in faults.items())
             + f"Rerun: aelib reproduce --profile paper --publish --only {' '.join(faults)}"
         )
-    count = sum(len(means) for name, means in snapshot.items() if name not in awaiting)
-    but = f" Not compared, because they await a new run: {', '.join(awaiting)}." * bool(awaiting)
-    return (
-        f"The published run matches the code, and {count} quick measurements their snapshot.{but}"
-    )
-
-
-def awaiting_run() -> list[str]:
-    """The notebooks that are declared to have been rewritten since their published run."""
-    return yaml.safe_load((sources.NOTEBOOKS / "awaiting_run.yml").read_bytes()) or []
+    count = sum(map(len, snapshot.values()))
+    return f"The published run matches the code, and {count} quick measurements their snapshot."
 
 
 def code_differs(name: str, published: Path) -> bool:

@@ -32,15 +32,20 @@ def test_every_claim_has_the_two_answers_of_its_cases():
 
 
 @pytest.mark.parametrize("name", sources.notebook_names())
-def test_the_published_copy_is_the_paper_profile_of_todays_code_or_its_page_says_not(name):
+def test_the_published_copy_is_the_paper_profile_of_todays_code(name):
     rerun = f"rerun: aelib reproduce --profile paper --publish --only {name}"
     assert RUN.notebooks[name]["profile"] == "paper", rerun
-    is_declared = name in freshness.awaiting_run()
-    differs = freshness.code_differs(name, sources.PUBLISHED)
-    assert differs == is_declared, f"Mend awaiting_run.yml, or {rerun}"
-    assert (
-        "has been rewritten" in compose(sources.ROOT, sources.PUBLISHED / f"{name}.ipynb")
-    ) == is_declared
+    assert not freshness.code_differs(name, sources.PUBLISHED), rerun
+    assert "has been rewritten" not in compose(sources.ROOT, sources.PUBLISHED / f"{name}.ipynb")
+
+
+def test_the_page_of_an_edited_notebook_keeps_the_code_that_ran_and_says_so(tmp_path, monkeypatch):
+    notebook = sources.read_notebook(sources.NOTEBOOKS / "kae_words.ipynb")
+    notebook.cells.append(nbformat.v4.new_code_cell("an_edit = 1"))
+    nbformat.write(notebook, tmp_path / "kae_words.ipynb")
+    monkeypatch.setattr(sources, "NOTEBOOKS", tmp_path)
+    page = compose(sources.ROOT, sources.PUBLISHED / "kae_words.ipynb")
+    assert "has been rewritten" in page and "an_edit" not in page
 
 
 @pytest.mark.parametrize("name", sources.notebook_names())

@@ -66,12 +66,7 @@ def published_once(tmp_path_factory):
     root = tmp_path_factory.mktemp("project")
     with pytest.MonkeyPatch.context() as patch:
         enter(root, patch)
-        for name in (
-            "notebooks/quick.yml",
-            "notebooks/awaiting_run.yml",
-            "_toc.yml",
-            "pyproject.toml",
-        ):
+        for name in ("notebooks/quick.yml", "_toc.yml", "pyproject.toml"):
             (root / name).parent.mkdir(exist_ok=True)
             (root / name).write_text("{}")
         write_notebook("one", "1")

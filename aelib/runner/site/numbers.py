@@ -53,9 +53,9 @@ def claim(book: Path, claim_id: str) -> dict[str, Any]:
 
 
 def resolve(book: Path, markdown: str) -> str:
-    """Plain Markdown, with every ``measured`` and ``verdict`` role replaced by its text."""
+    """Plain Markdown, with every ``measured``, ``verdict`` and ``support`` role as its text."""
     text = re.sub(r"\{measured\}`([^`]*)`", lambda role: measured(book, role[1]), markdown)
-    return re.sub(r"\{verdict\}`([^`]*)`", lambda role: claim(book, role[1])["verdict"], text)
+    return re.sub(r"\{(verdict|support)\}`([^`]*)`", lambda r: claim(book, r[2])[r[1]], text)
 
 
 @cache
