@@ -4,7 +4,7 @@ Reconstructions:
   M: ["$M$", "the number of pixels in an image, also written $N$"]
   gamma:
     - $\gamma, \gamma_1, \gamma_2$
-    - margins; a pixel counts as missed if it is off by more than $\tfrac12 - \gamma$
+    - a margin, which is numbered where a page uses two. A pixel counts as missed if it is off by more than $\tfrac12 - \gamma$
   loss:
     - $L_\gamma, \hat L_\gamma$
     - the margin loss, which is the share of missed pixels, on new images and on the training images
