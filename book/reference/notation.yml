@@ -40,4 +40,5 @@ Kernel autoencoders:
 Methods:
   pca: [PCA, "principal component analysis, the best linear autoencoder"]
   kpca: [kernel PCA, "PCA of the examples' similarities under a kernel, which gives a code without any gradient descent"]
+  evidence: [evidence, "*weak* if an untrained model, a stronger competitor or another reasonable setting explains a result away, *strong* if none does, and *untested* if our checks could not tell"]
   profile: ["`paper` profile", "the full-size settings of this book and of its library, aelib, as opposed to the `quick` ones"]
