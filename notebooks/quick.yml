@@ -1,6 +1,6 @@
 # The `quick` profile: the same code on embedded data, with no network. A notebook's own defaults
-# are the `paper` profile. Notebooks start two at a time in this order, so those that reuse another's
-# networks come last.
+# are the `paper` profile. Notebooks start two at a time in this order, so one that reuses another's
+# networks comes well after it, and none of the longest comes last.
 fig1_autoencoder:
   datasets: [mnist-sample]
   epochs: 8
@@ -17,6 +17,11 @@ errata_checks:
   taper: [32]
   epochs: 1
   grids: [255]
+# The sample begins with the test images that Table 1 measures, so the published networks apply.
+fig2c_good_set:
+  datasets: [mnist-sample]
+table1_cluster_margins:
+  datasets: [mnist-sample]
 kae_kernel_pca:
   datasets: [chembl-sample]
   n_points: 45
@@ -138,8 +143,3 @@ fig2_protocols:
   fractions: [0.2, 1.0]
   seeds: [0]
   more_seeds: []
-# The sample begins with the test images that Table 1 measures, so the published networks apply.
-fig2c_good_set:
-  datasets: [mnist-sample]
-table1_cluster_margins:
-  datasets: [mnist-sample]

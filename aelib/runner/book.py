@@ -39,7 +39,9 @@ ones. The rest of the book discusses the published run.
 ```{run-table} your_run
 ```
 """
-_JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"
+# Sphinx keeps millions of objects alive, which the collector would search over and over.
+_JUPYTER_BOOK = """import gc; gc.set_threshold(100_000)
+from jupyter_book.cli.main import main; main()"""
 
 
 def build_book(

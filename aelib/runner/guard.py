@@ -48,7 +48,8 @@ def _guard(command: Sequence[str]) -> int:
     try:
         while child.poll() is None and pipe_open.is_alive():
             family.update(psutil.Process().children(recursive=True))
-            pipe_open.join(0.5)
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(0.5)
         return 0 if child.poll() == 0 else 1
     finally:
         _end(family.union(psutil.Process().children(recursive=True)))
