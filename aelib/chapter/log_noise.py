@@ -1,5 +1,6 @@
-"""Keeps TensorFlow's log out of a notebook. The terminal that started the kernel still gets it."""
+"""Keeps TensorFlow's log out of a notebook."""
 
+import logging
 import re
 import sys
 from typing import Any
@@ -21,9 +22,15 @@ def without_log(text: str) -> str:
 def hide() -> None:
     """Clear what this cell's imports have printed, and drop later lines of the log."""
     if type(sys.stderr).__module__.startswith("ipykernel"):
+        # In a notebook its Python logger prints among the results, and resets its own level.
+        logging.getLogger("tensorflow").addFilter(_is_error)
         _filter()
         get_ipython().events.register("pre_run_cell", _filter)  # IPython resets it after each cell
         clear_output()
+
+
+def _is_error(record: logging.LogRecord) -> bool:
+    return record.levelno >= logging.ERROR
 
 
 def _filter(*event: Any) -> None:

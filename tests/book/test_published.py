@@ -39,6 +39,12 @@ def test_the_published_copy_is_the_paper_profile_of_todays_code(name):
     assert "has been rewritten" not in compose(sources.ROOT, sources.PUBLISHED / f"{name}.ipynb")
 
 
+@pytest.mark.parametrize("name", sources.notebook_names())
+def test_a_published_notebook_holds_no_log_line(name):
+    text = (sources.PUBLISHED / f"{name}.ipynb").read_text(encoding="utf-8")
+    assert not re.findall(r"(?:WARNING|INFO|ERROR):\w+:|[IWE]0000 ", text)
+
+
 def test_the_page_of_an_edited_notebook_keeps_the_code_that_ran_and_says_so(tmp_path, monkeypatch):
     notebook = sources.read_notebook(sources.NOTEBOOKS / "kae_words.ipynb")
     notebook.cells.append(nbformat.v4.new_code_cell("an_edit = 1"))
