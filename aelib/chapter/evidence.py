@@ -50,8 +50,10 @@ def case_table(claim: Mapping[str, Any]) -> pd.DataFrame:
         for label, test in tests
         for case in test["cases"]
     ]
-    paired = any(case["low"] is not None for case in cases)
-    heading = "Ours (mean, 95% interval)" if paired else "Ours (mean ± sd)"
+    heading = "Ours (mean ± sd)"
+    if any(case["low"] is not None for case in cases):
+        mixed = any(case["low"] is None and case["sd"] for case in cases)
+        heading = f"Ours (mean{' ± sd, or with its' if mixed else ','} 95% interval)"
     rows = [
         {
             "Case": case["name"],

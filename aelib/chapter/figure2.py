@@ -59,7 +59,14 @@ def curves(
 
 
 def correlated(
-    name: str, rows: pd.DataFrame, first: str, second: str, *, least: float, **more: Any
+    name: str,
+    rows: pd.DataFrame,
+    first: str,
+    second: str,
+    *,
+    least: float,
+    also: Any = True,
+    note: str = "",
 ) -> Case:
     """The case that two columns, as means over the seeds, rise and fall together by ``fraction``.
 
@@ -72,7 +79,7 @@ def correlated(
         return float(means.corr(method="spearman").loc[first, second])
 
     by_seed = [correlation(each) for _, each in rows.groupby("seed")]
-    case = Case.within(name, correlation(rows), least=least, spread=by_seed, **more)
+    case = Case.within(name, correlation(rows), least=least, spread=by_seed, also=also, note=note)
     return replace(case, n=len(by_seed))
 
 

@@ -31,8 +31,8 @@ def support(
     is_tied = any(each == UNTESTED for each, _ in against_rivals)
     answer = WEAK if WEAK in answers else STRONG if STRONG in answers and not is_tied else UNTESTED
     reason = "; ".join(text for each, text in findings if answer != WEAK or each == WEAK)
-    reason = f"where the result comes out, {reason}" if unmet else reason
-    return answer, f"{reason[0].upper()}{reason[1:]}."
+    scope = " Only the cases that came out were put to this test." * bool(unmet)
+    return answer, f"{reason[0].upper()}{reason[1:]}.{scope}"
 
 
 def _of_control(control: Control, met: dict[str, Case], unmet: set[str]) -> tuple[str, str]:
@@ -49,7 +49,10 @@ def _of_control(control: Control, met: dict[str, Case], unmet: set[str]) -> tupl
         return UNTESTED, f"{subject} misses the criterion, but the run does not say by how much"
     near = [case for case in cases if not _misses_clearly(case, met.get(case.name))]
     if near:
-        return UNTESTED, f"{subject} comes too near the criterion to tell{_where(near, cases)}"
+        return (
+            UNTESTED,
+            f"{subject} neither meets nor clearly misses the criterion{_where(near, cases)}",
+        )
     return STRONG, f"{subject} clearly misses the criterion"
 
 

@@ -49,9 +49,13 @@ def test_a_claim_shows_its_intervals_its_undecided_cases_its_control_and_its_riv
         ["With PCA: case", "6 (3.51 to 8.49)", 3, "yes"],
     ]
     assert evidence.weight(claim) == (
-        "The evidence is strong. Where the result comes out, the control (raw pixels) clearly "
-        "misses the criterion; with PCA, the criterion is still met."
+        "The evidence is strong. The control (raw pixels) clearly misses the criterion; with PCA, "
+        "the criterion is still met. Only the cases that came out were put to this test."
     )
+    assert "Ours (mean, 95% interval)" in evidence.case_table(claim)
+    spread = claim["cases"][0] | {"low": None, "high": None, "sd": 1.0}
+    mixed = evidence.case_table(claim | {"cases": [spread]})
+    assert mixed["Ours (mean ± sd, or with its 95% interval)"][0] == "6 ± 1"
     assert "not a finding: we matched it." in evidence.weight(claim | {"check": "we matched it."})
 
 

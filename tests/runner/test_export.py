@@ -66,7 +66,7 @@ def test_a_page_of_another_run_says_so_and_warns_if_it_differs(tmp_path, changes
     notice = run_notice(tmp_path, NAME)
     assert "executed for this build, of 2030-01-01" in notice
     assert ("may not fit" in notice, "replicated" in notice) == (warns, not warns)
-    assert "shows the committed run" in run_notice(tmp_path, "kae_words")
+    assert "shows the published run" in run_notice(tmp_path, "kae_words")
 
 
 def test_a_reduced_run_never_takes_the_published_ones_place(tmp_path):

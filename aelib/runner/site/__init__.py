@@ -45,7 +45,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
 def _name_the_run_and_the_repository(app: Sphinx, config: Config) -> None:
     options = config.html_theme_options
     replaced = Path(app.srcdir, COMMITTED).exists()
-    run = "notebooks that were executed for this build" if replaced else "the committed run"
+    run = "notebooks that were executed for this build" if replaced else "the published run"
     but = ", except in “Your run”" * Path(app.srcdir, RERUN_FOLDER).exists()
     options["extra_footer"] = f"<p>The results come from {run}{but}.</p>"
     if url := addresses.repository():

@@ -54,7 +54,7 @@ def run_notice(root: Path, name: str, is_rewritten: bool = False) -> str:
     run, committed = Results.read(root / "book" / "results"), Results.read(root / COMMITTED)
     entry = run.notebooks[name]
     is_committed = committed.notebooks.get(name, entry) == entry
-    kind = "the committed run" if is_committed else "a run that was executed for this build"
+    kind = "the published run" if is_committed else "a run that was executed for this build"
     text = f"This page shows {kind}, of {entry['date']}."
     if is_rewritten:
         text += (
@@ -64,9 +64,9 @@ def run_notice(root: Path, name: str, is_rewritten: bool = False) -> str:
     claims = [] if is_committed else [c for c in run.claims if c["notebook"] == name]
     for claim in claims:
         outcome = compare.compare(claim, run, committed)
-        text += f" Against the committed run, `{claim['id']}`: {plain(compare.describe(outcome))}."
+        text += f" Against the published run, `{claim['id']}`: {plain(compare.describe(outcome))}."
         if outcome[0] == compare.DIFFERS:
-            text += " **The text was written for the committed run, and may not fit this one.**"
+            text += " **The text was written for the published run, and may not fit this one.**"
     buttons = "".join(
         f' <a class="aelib-launch" href="{url}">Open in {service}</a>'
         for service, url in addresses.launchers(name).items()
