@@ -1,4 +1,4 @@
-"""One look for every figure."""
+"""The module ``style`` gives every figure one look, with the helpers that follow."""
 
 import io
 from collections.abc import Iterable, Mapping
@@ -44,6 +44,7 @@ def use_style() -> None:
             "pdf.fonttype": 42,  # some publishers refuse the default, Type 3
             "image.cmap": SEQUENTIAL,
             "figure.constrained_layout.use": True,
+            "figure.constrained_layout.hspace": 0.07,
         },
     )
 

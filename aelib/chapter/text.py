@@ -12,6 +12,7 @@ def plain(text: object) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """A count with its noun, as in "1 seed" and "3 seeds"."""
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 

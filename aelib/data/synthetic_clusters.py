@@ -23,7 +23,7 @@ def loop(angle: NDArray) -> tuple[NDArray, NDArray]:
 
 @dataclass(frozen=True)
 class NestedLoops:
-    """Scaled copies of one bent loop in [0, 1]^N, thickened by bounded noise.
+    """Scaled copies of one bent loop in the unit cube, thickened by bounded noise.
 
     In the first four coordinates a cluster is a tube of radius ``noise`` around its loop. Each of
     the others is uniform within ``noise`` of ½. So every cluster is compact and connected, with an

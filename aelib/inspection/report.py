@@ -31,7 +31,7 @@ class Report:
     examples: dict[str, np.ndarray]  #: a few inputs, and each method's outputs for them
     comparison: pd.DataFrame  #: ``mu`` and ``margin_loss`` of the model, PCA and a constant
     margin_curve: pd.DataFrame  #: each method's ``margin_loss`` against ``gamma``
-    good_set: pd.DataFrame  #: the ``share`` of examples in G_ε against ``epsilon_over_mu``
+    good_set: pd.DataFrame  #: the ``share`` in the good set against ``epsilon_over_mu``
     code_layer: str | None = None  #: the name of the layer whose output is the code
     code_dim: int | None = None
     certificate: Certificate | None = None

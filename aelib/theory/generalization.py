@@ -20,7 +20,7 @@ def layer_norms(weights: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def cube_radius(n_entries: int, shift: float = 0.0) -> float:
-    """B: the largest norm of ``x - shift`` over the whole cube [0, 1]^M, not over a sample."""
+    """B: the largest norm of ``x - shift`` over the whole unit cube, not over a sample."""
     return math.sqrt(n_entries) * max(abs(shift), abs(1 - shift))
 
 
@@ -44,14 +44,14 @@ class NormBound:
     depth: int  #: d
     width: int  #: h, the largest side of any weight matrix
     spectral_product: float  #: ∏ ‖W‖₂
-    stable_rank_sum: float  #: ∑ ‖W‖_F² / ‖W‖₂²
+    stable_rank_sum: float  #: :math:`\sum \|W\|_F^2 / \|W\|_2^2`
     m: int
     margin_gap: float  #: γ₂ − γ₁
     delta: float
 
     @property
     def norm_term(self) -> float:
-        """C = B² d² h ln(dh) ∏‖W‖₂² ∑ ‖W‖_F² / ‖W‖₂²."""
+        """C = B² d² h ln(dh) ∏‖W‖₂², times the sum of the stable ranks."""
         size = self.depth**2 * self.width * math.log(self.depth * self.width)
         return (self.input_bound * self.spectral_product) ** 2 * size * self.stable_rank_sum
 

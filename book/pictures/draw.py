@@ -69,7 +69,7 @@ def clustering() -> Figure:
     def span(axes: Axes, start: float, end: float, height: float, text: str) -> None:
         arrow = {"arrowstyle": "<->", "color": style.BLACK, "shrinkA": 0, "shrinkB": 0}
         axes.annotate("", (start, height), (end, height), arrowprops=arrow)
-        axes.text((start + end) / 2, height + 0.12, text, ha="center", size=11)
+        axes.text((start + end) / 2, height + 0.2, text, ha="center", size=11)
 
     for side, colour, name in [(-1, style.BLUE, "x"), (1, style.RED, "y")]:
         cloud = {"color": colour, "alpha": 0.2, "linewidth": 0}

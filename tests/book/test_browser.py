@@ -161,6 +161,7 @@ def test_on_a_phone_what_scrolls_says_so_and_row_labels_stay(page, site):
     page.set_viewport_size({"width": 400, "height": 900})
     for path, box in [
         ("theory/generalization", "div.math"),
+        ("results/generalization_gap", ".aelib-figure"),
         ("results/certificates", ".aelib-table"),
     ]:
         page.goto(f"{site}book/{path}.html")
@@ -183,7 +184,7 @@ def test_search_finds_a_page_by_the_words_of_its_field(page, site):
 @pytest.mark.parametrize(
     ("style", "kind"),
     [
-        ("div.cell_output { overflow-x: hidden !important }", "clipped"),
+        (".aelib-figure { overflow-x: hidden !important }", "clipped"),
         ("article img { max-width: 100% !important }", "shrunk"),
         ("article p { color: #222 !important }", "faint"),
     ],

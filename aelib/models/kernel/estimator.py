@@ -93,7 +93,7 @@ class KernelLayers(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return clone(self)._prepare(X, targets)[:2]
 
     def dual_gram(self) -> np.ndarray:
-        """Return the talk's N_L: the inner products of the last layer's weights, (m, m)."""
+        """Return the talk's :math:`N_L`, the inner products of the last layer's weights, (m, m)."""
         check_is_fitted(self, "layers_")
         return self.layers_[-1].weights @ self.layers_[-1].weights.T
 

@@ -47,7 +47,7 @@ class K2Autoencoder(KernelLayers):
         return self._encode(self._new_points(X, diagonal))
 
     def distortion(self, X: Any, *, diagonal: Any = None) -> np.ndarray:
-        """Return ‖φ(x) − its reconstruction‖² = g(x, x) + κᵀNκ − 2κᵀW⁻¹g_x, shape (n,).
+        """Return ‖φ(x) − its reconstruction‖² = g(x, x) + κᵀNκ − 2κᵀW⁻¹g(·, x), shape (n,).
 
         With a precomputed kernel, ``diagonal`` must give g(x, x) for each new point.
         """

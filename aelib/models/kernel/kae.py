@@ -21,11 +21,14 @@ _ENOUGH_ROWS, _ENOUGH_FOR_A_LANDMARK = 20_000, 20
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class KernelAutoencoder(KernelLayers):
-    """An autoencoder on vectors, each of whose layers is a function in a vector-valued RKHS.
+    r"""An autoencoder on vectors, each of whose layers is a function in a vector-valued RKHS.
 
-    Layer l gives Z_l = K_l Φ_l A_l, where K_l is the Gram matrix of its inputs. Training minimizes
-    ‖Y − Z_L‖² / n + Σ λ_l tr(K_l Φ_l A_l Φ_lᵀ), where Y is X unless ``fit`` gets other ``targets``.
-    Sparse rows are made dense.
+    Layer :math:`l` gives :math:`Z_l = K_l \Phi_l A_l`, where :math:`K_l` is the Gram matrix of its
+    inputs. Training minimizes
+
+    .. math:: \|Y - Z_L\|^2 / n + \sum_l \lambda_l \operatorname{tr}(K_l \Phi_l A_l \Phi_l^\top),
+
+    where Y is X unless ``fit`` gets other ``targets``. Sparse rows are made dense.
 
     By default ``fit`` centres the data, and chooses the kernels, the penalties and the number of
     iterations by the error on training rows that it leaves out. It keeps PCA unless a curved
@@ -49,8 +52,8 @@ class KernelAutoencoder(KernelLayers):
     :param max_samples: With landmarks, the iterations see at most this many random rows, and the
         last layer is then fitted to all. ``"auto"`` is 20,000, or 20 for each landmark if that is
         more. None takes all.
-    :param init: ``"kpca"``, ``"uncentred-kpca"``, ``"random"``, ``"uniform"``, or the list
-        Φ₁ … Φ_{L−1}. ``"uniform"`` draws those coefficients from [0, 1], as the authors' demo does.
+    :param init: ``"kpca"``, ``"uncentred-kpca"``, ``"random"``, ``"uniform"``, or a list of the Φ
+        of all layers but the last. ``"uniform"`` draws those from [0, 1], as in the authors' demo.
     :param solver: ``"lbfgs"``, or ``"algorithm1"`` for the talk's gradient descent.
     :param max_iter: Most iterations. With 0, only the last layer is fitted, to the start.
     :param tol: Stop once five iterations change the objective by less than this share of it.
@@ -68,7 +71,7 @@ class KernelAutoencoder(KernelLayers):
     :param verbose: Show a progress bar, with the objective.
 
     :ivar codes_: The training codes, (n, n_components).
-    :ivar coefficients_: Φ₁ … Φ_{L−1}, each with one row for each of ``landmarks_``.
+    :ivar coefficients_: Φ of all layers but the last, with a row for each of ``landmarks_``.
     :ivar layers_: The fitted functions, each with its ``kernel``, ``anchors`` and ``weights``.
     :ivar lambdas_: The penalty of each layer, given or chosen.
     :ivar norms_: The RKHS norm of each layer.
